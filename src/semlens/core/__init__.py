@@ -1,0 +1,31 @@
+"""The four ideas that everything else is built on: Scene, Formula, Probe and Constraint."""
+
+from semlens.core.constraint import Constraint, Rule
+from semlens.core.errors import ImageError, InputError, ModelError, RunError, SemlensError
+from semlens.core.formula import And, Atom, Formula, Junction, Not, Or
+from semlens.core.frechet import frechet_bounds
+from semlens.core.probe import Probe, Query, yes_or_no
+from semlens.core.scene import Entity, Relation, Scene
+
+__all__ = [
+    "And",
+    "Atom",
+    "Constraint",
+    "Entity",
+    "Formula",
+    "ImageError",
+    "InputError",
+    "Junction",
+    "ModelError",
+    "Not",
+    "Or",
+    "Probe",
+    "Query",
+    "Relation",
+    "Rule",
+    "RunError",
+    "Scene",
+    "SemlensError",
+    "frechet_bounds",
+    "yes_or_no",
+]

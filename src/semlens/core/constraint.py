@@ -1,0 +1,66 @@
+"""Constraints: what the answers to related inputs owe each other, whatever the picture shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from semlens.core.formula import Formula
+from semlens.core.frechet import Array, bounds_in, namespace
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """The answer to input `target` equals `formula` over the answers to other inputs, named by index.
+
+    `Rule(1, Atom(0))` makes two inputs equivalent, and `Rule(1, ~Atom(0))` makes them opposite.
+    """
+
+    target: int
+    formula: Formula[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Constraint:
+    """Rules over the yes/no answers to `size` inputs.
+
+    Probabilities of yes come as a NumPy array or torch tensor of shape `(..., size)`, and results have the
+    shape `(..., len(rules))`.
+
+    >>> import numpy as np
+    >>> from semlens.core.formula import Atom
+    >>> opposite = Constraint(2, (Rule(1, ~Atom(0)),))
+    >>> opposite.violation(np.asarray([0.75, 0.75])).tolist()
+    [0.5]
+    """
+
+    size: int
+    rules: tuple[Rule, ...]
+
+    def __post_init__(self) -> None:
+        if not self.rules:
+            raise ValueError("a constraint needs at least one rule")
+        for rule in self.rules:
+            operands = rule.formula.atoms()
+            if not all(0 <= index < self.size for index in (rule.target, *operands)):
+                raise ValueError(f"{rule} names an input outside 0 to {self.size - 1}")
+            if rule.target in operands:
+                raise ValueError(f"{rule} defines an input by itself")
+
+    def bounds(self, probabilities: Array) -> tuple[Array, Array]:
+        """For each rule, the lowest and highest probability that its target may have."""
+        if probabilities.shape[-1:] != (self.size,):
+            raise ValueError(f"expected shape (..., {self.size}), got {tuple(probabilities.shape)}")
+        xp = namespace(probabilities)
+        columns = xp.unstack(probabilities, axis=-1)
+        lows, highs = zip(*[bounds_in(xp, r.formula, columns.__getitem__) for r in self.rules], strict=True)
+        return xp.stack(lows, axis=-1), xp.stack(highs, axis=-1)
+
+    def violation(self, probabilities: Array) -> Array:
+        """For each rule, how far its target lies outside its bounds: 0 when satisfied, at most 1."""
+        low, high = self.bounds(probabilities)
+        xp = namespace(probabilities)
+        target = probabilities[..., [rule.target for rule in self.rules]]
+        return xp.maximum(xp.maximum(low - target, target - high), xp.zeros_like(target))
+
+    def implied(self, answers: Sequence[bool | None]) -> list[bool | None]:
+        """For each rule, the answer that its target must have; None where missing answers leave it open."""
+        return [rule.formula.evaluate(answers.__getitem__) for rule in self.rules]

@@ -1,0 +1,49 @@
+"""Fréchet bounds: the probabilities that a formula can have, given those of its atoms."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from semlens.core.formula import And, Atom, Formula, K, Not, Or
+
+# A NumPy array or a torch tensor.
+Array = Any
+
+
+def namespace(array: Array) -> Any:
+    """The array API namespace that `array` belongs to."""
+    from array_api_compat import array_namespace
+
+    return array_namespace(array)
+
+
+def frechet_bounds(formula: Formula[K], probability: Callable[[K], Array]) -> tuple[Array, Array]:
+    """The lowest and highest probability of `formula`, element by element (Fréchet, 1935).
+
+    The bounds hold however the atoms depend on each other. They are the tightest possible when no atom
+    occurs twice, and equal the truth value when every probability is 0 or 1. Gradients pass through them.
+
+    >>> import numpy as np
+    >>> p = {"dog": np.asarray(0.75), "cat": np.asarray(0.5)}
+    >>> [float(bound) for bound in frechet_bounds(Atom("dog") & Atom("cat"), p.get)]
+    [0.25, 0.5]
+    """
+    return bounds_in(namespace(probability(formula.atoms()[0])), formula, probability)
+
+
+def bounds_in(xp: Any, formula: Formula[K], probability: Callable[[K], Array]) -> tuple[Array, Array]:
+    """`frechet_bounds` for a caller that already has the namespace."""
+    match formula:
+        case Atom(key):
+            value = probability(key)
+            return value, value
+        case Not(operand):
+            low, high = bounds_in(xp, operand, probability)
+            return 1 - high, 1 - low
+        case And(operands) | Or(operands):
+            lows, highs = zip(*[bounds_in(xp, operand, probability) for operand in operands], strict=True)
+            zero = lows[0] * 0
+            if isinstance(formula, And):
+                return xp.maximum(sum(lows) - (len(lows) - 1), zero), reduce(xp.minimum, highs)
+            return reduce(xp.maximum, lows), xp.minimum(sum(highs), zero + 1)
+    raise TypeError(f"{formula!r} is not a formula")

@@ -1,0 +1,48 @@
+"""Probes: related inputs, and the constraint that ties their answers."""
+
+from dataclasses import dataclass
+
+from semlens.core.constraint import Constraint
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """One input to a model.
+
+    `images` are names within the user's data. `label` is the right answer, where it is known. `family` and
+    `form` say how the text was made, coarsely and exactly: "or", and "A or not B".
+    """
+
+    images: tuple[str, ...]
+    text: str
+    choices: tuple[str, ...] = ("yes", "no")
+    label: str | None = None
+    family: str = "plain"
+    form: str = "A"
+
+    def __post_init__(self) -> None:
+        if self.label is not None and self.choices and self.label not in self.choices:
+            raise ValueError(f"the label {self.label!r} is not among the choices {self.choices}")
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    """Queries made by the generator `kind`. `group` names them as a unit that no split may separate.
+
+    A query that no rule targets is plain. The others are composed, and the first rule that targets one
+    defines it by plain queries. A later rule on the same target ties it to an equivalent query.
+    """
+
+    kind: str
+    group: str
+    queries: tuple[Query, ...]
+    constraint: Constraint
+
+    def __post_init__(self) -> None:
+        if self.constraint.size != len(self.queries):
+            raise ValueError(f"a constraint on {self.constraint.size} inputs got {len(self.queries)} queries")
+
+
+def yes_or_no(value: bool | None) -> str | None:
+    """A truth value as answers and labels spell it."""
+    return None if value is None else "yes" if value else "no"
