@@ -1,0 +1,144 @@
+"""BLIP-VQA as an answerer. A question is encoded against the image, and a decoder answers from that."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import torch
+import transformers
+from PIL.Image import Image
+from torch import Tensor, nn
+
+from semlens.core import ModelError
+from semlens.models import cpu_kernels, self_check
+from semlens.models.checkpoint import Checkpoint, preprocess, quiet
+from semlens.models.logits import LogitReader
+from semlens.models.options import fill
+from semlens.models.protocol import Answer
+
+_NAMING_PROMPT = "What object is in the picture?"
+# Questions are sorted by length, so small batches hold little padding.
+_BATCH = 16
+
+
+class BlipAnswerer:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        if checkpoint.options.read == "generated":
+            raise ModelError(f"{checkpoint.name} answers in one word. Leave out --read generated.")
+        self.processor = checkpoint.load_processor()
+        self.reader = LogitReader(self.processor.tokenizer)
+        self.info = checkpoint.describe(self.processor, "{question}", "logits")
+        self._load_weights(checkpoint)
+        self.shared = tuned = False
+        if checkpoint.options.sharing != "none":
+            expected = self._check_logits()
+            self.shared = True
+            for layer in self.model.text_encoder.encoder.layer:
+                layer.crossattention.self = SharedCrossAttention(layer.crossattention.self)
+            for layer in self.model.text_decoder.bert.encoder.layer:
+                layer.crossattention.self.register_forward_pre_hook(_mask_padding, with_kwargs=True)
+            if tuned := cpu_kernels.can_tune(self.model):
+                cpu_kernels.tune(self.model, self.model.text_decoder.get_output_embeddings())
+            if not self_check.reproduces(self._check_logits, expected, self.model.dtype):
+                self.shared = tuned = False
+                self._load_weights(checkpoint)
+        way = "shared cross-attention" if self.shared else "one pass a question"
+        self.engine = f"{way}{', tuned kernels' if tuned else ''} on {checkpoint.device}"
+
+    def look(self, image: Image) -> _BlipView:
+        pixels = preprocess(self.processor.image_processor, image, self.info.image_size)["pixel_values"]
+        return _BlipView(self, pixels)
+
+    def _load_weights(self, checkpoint: Checkpoint) -> None:
+        self.model = checkpoint.load_weights(transformers.BlipForQuestionAnswering)
+        self.reader.keep_precise(self.model.text_decoder.get_output_embeddings())
+
+    def _check_logits(self) -> Tensor:
+        return self.look(self_check.test_card()).logits(self_check.QUESTIONS)
+
+
+def _mask_padding(_: nn.Module, args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """transformers hands BLIP's cross-attention its mask under a name that it then ignores."""
+    return args, {"encoder_attention_mask": kwargs.get("attention_mask"), **kwargs}
+
+
+class SharedCrossAttention(nn.Module):
+    """Cross-attention from a batch of questions to one image, whose keys and values are computed once."""
+
+    def __init__(self, original: Any) -> None:
+        super().__init__()
+        self.query, self.key, self.value = original.query, original.key, original.value
+        self._heads = original.num_attention_heads
+        self._image: Tensor | None = None
+
+    def forward(self, states: Tensor, *, encoder_hidden_states: Tensor, **_: Any) -> tuple[Tensor, None]:
+        if encoder_hidden_states is not self._image:
+            self._image = encoder_hidden_states
+            self._keys, self._values = (
+                self._split(self.key(self._image)),
+                self._split(self.value(self._image)),
+            )
+        # Tokens attend to the image independently, so the batch can pass as one long question.
+        queries = self._split(self.query(states))
+        weights = (queries * queries.shape[-1] ** -0.5 @ self._keys.mT).softmax(-1)
+        return (weights @ self._values).transpose(0, 1).reshape(states.shape), None
+
+    def _split(self, states: Tensor) -> Tensor:
+        return states.reshape(-1, self._heads, states.shape[-1] // self._heads).transpose(0, 1).contiguous()
+
+
+class _BlipView:
+    def __init__(self, owner: BlipAnswerer, pixels: Tensor) -> None:
+        self._owner, self._model = owner, owner.model
+        self._pixels = pixels
+
+    def ask(self, questions: Sequence[str]) -> list[Answer]:
+        info = self._owner.info
+        prompts = [fill(info.prompt_template, question, info.system_prompt) for question in questions]
+        return self._owner.reader.answers(self.logits(prompts)) if prompts else []
+
+    def suggest(self, names: Sequence[str], count: int) -> list[str]:
+        return self._owner.reader.likeliest(self.logits([_NAMING_PROMPT])[0], names, count)
+
+    def logits(self, prompts: Sequence[str]) -> Tensor:
+        """The logits of the first token of each answer."""
+        with torch.inference_mode(), quiet():
+            if not self._owner.shared:
+                return torch.cat([self._plain(prompt) for prompt in prompts])
+            order = torch.tensor([len(prompt) for prompt in prompts]).argsort(stable=True)
+            batches = [self._shared([prompts[i] for i in batch.tolist()]) for batch in order.split(_BATCH)]
+            return torch.cat(batches)[order.argsort()]
+
+    def _tokens(self, prompts: list[str]) -> dict[str, Tensor]:
+        tokens = self._owner.processor.tokenizer(
+            prompts, padding=True, return_token_type_ids=False, split_special_tokens=True, return_tensors="pt"
+        )
+        return dict(tokens.to(self._model.device))
+
+    def _plain(self, prompt: str) -> Tensor:
+        output = self._model.generate(
+            **self._tokens([prompt]),
+            pixel_values=self._pixels.to(self._model.device, self._model.dtype),
+            max_new_tokens=1,
+            output_logits=True,
+            return_dict_in_generate=True,
+        )
+        logits: Tensor = output.logits[0]
+        return logits
+
+    @cached_property
+    def _image(self) -> Tensor:
+        states: Tensor = self._model.vision_model(self._pixels.to(self._model.device, self._model.dtype))[0]
+        return states
+
+    def _shared(self, prompts: list[str]) -> Tensor:
+        model, tokens = self._model, self._tokens(prompts)
+        logits: Tensor = model.text_decoder(
+            input_ids=torch.full((len(prompts), 1), model.decoder_start_token_id, device=model.device),
+            encoder_hidden_states=model.text_encoder(**tokens, encoder_hidden_states=self._image)[0],
+            encoder_attention_mask=tokens["attention_mask"],
+            use_cache=False,
+        ).logits
+        return logits[:, 0]

@@ -1,0 +1,136 @@
+"""Any transformers image-text-to-text model as an answerer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+import transformers
+from PIL.Image import Image
+from torch import Tensor
+
+from semlens.core import ImageError, ModelError
+from semlens.models import cpu_kernels, self_check
+from semlens.models.checkpoint import EXAMPLE, Checkpoint, quiet
+from semlens.models.decoding import Decoder, PlainDecoder, PrefixDecoder, TreeDecoder
+from semlens.models.logits import LogitReader
+from semlens.models.options import fill
+from semlens.models.prompting import Prompter
+from semlens.models.protocol import Answer
+from semlens.models.replies import is_thinking, read_reply
+
+DEFAULT_TEMPLATE = "{question} Answer yes or no."
+_NAMING_PROMPT = "Name one object in this image. Answer with a single word."
+_DECODERS: dict[str, type[Decoder]] = {"tree": TreeDecoder, "prefix": PrefixDecoder, "none": PlainDecoder}
+_ENGINES = {"tree": "token tree", "prefix": "prefix cache", "none": "one pass a question"}
+# One tile for models that tile, so that the check at load is quick.
+_CHECK_SIZE = 336
+
+
+class ChatAnswerer:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        if type(checkpoint.config) not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+            raise ModelError(
+                f"{checkpoint.name} is a {checkpoint.config.model_type!r} model, which cannot answer questions "
+                f"about images: it is text-only, or writes no text. Give a vision-language model such as {EXAMPLE}."
+            )
+        options, processor = checkpoint.options, checkpoint.load_processor()
+        self._checkpoint = checkpoint
+        self.prompter = Prompter(processor, options.system_prompt)
+        self.reader = LogitReader(self.prompter.tokenizer)
+        self._checks = [fill(options.prompt_template or DEFAULT_TEMPLATE, q) for q in self_check.QUESTIONS]
+        self._load_weights()
+        with torch.inference_mode():
+            expected = self._expected_logits()
+            sharing, tuned = self._choose_path(expected)
+            self._decoder = _DECODERS[sharing]
+            read = self._choose_reading(expected) if options.read == "auto" else options.read
+        self.info = checkpoint.describe(processor, DEFAULT_TEMPLATE, read)
+        self.engine = f"{_ENGINES[sharing]}{', tuned kernels' if tuned else ''} on {checkpoint.device}"
+
+    def look(self, image: Image) -> _ChatView:
+        return _ChatView(self, self._decoder(self.model, self.prompter, image, self.info.image_size))
+
+    def read_generated(self, tokens: list[int]) -> Answer:
+        # Some chat templates open the thought themselves.
+        opening = "<think>" if is_thinking(self.prompter.ending) else ""
+        return read_reply(opening + self.prompter.tokenizer.decode(tokens))
+
+    def _load_weights(self) -> None:
+        self.model = self._checkpoint.load_weights(transformers.AutoModelForImageTextToText)
+        if isinstance(head := self.model.get_output_embeddings(), torch.nn.Linear):
+            self.reader.keep_precise(head)
+
+    def _on_test_card(self, kind: type[Decoder]) -> Decoder:
+        return kind(self.model, self.prompter, self_check.test_card(), _CHECK_SIZE)
+
+    def _check_logits(self, sharing: str) -> Tensor:
+        return self._on_test_card(_DECODERS[sharing]).logits(self._checks)
+
+    def _expected_logits(self) -> Tensor:
+        try:
+            return self._check_logits("none").float()
+        except (ImageError, ValueError, TypeError) as error:
+            raise ModelError(
+                f"{self._checkpoint.name} failed on a test question: {error}. Check that it has a chat "
+                "template, or wrap it in a function and pass --model file.py:function."
+            ) from error
+
+    def _choose_path(self, expected: Tensor) -> tuple[str, bool]:
+        """The fastest way of sharing that passes the check, and whether it does so on the tuned kernels."""
+        asked = self._checkpoint.options.sharing
+        candidates = list(_DECODERS) if asked == "auto" else [asked]
+
+        def passes(sharing: str) -> bool:
+            return self_check.reproduces(partial(self._check_logits, sharing), expected, self.model.dtype)
+
+        if asked != "none" and cpu_kernels.can_tune(self.model):
+            cpu_kernels.tune(self.model, self.model.get_output_embeddings())
+            if sharing := next(filter(passes, candidates), None):
+                return sharing, True
+            del self.model
+            self._load_weights()
+        if sharing := next((name for name in candidates if name == "none" or passes(name)), None):
+            return sharing, False
+        raise ModelError(f"--sharing {asked} is not exact for {self._checkpoint.name}. Use --sharing auto.")
+
+    def _choose_reading(self, logits: Tensor) -> str:
+        """Logits, unless the model thinks first, or reaches its answer only after other words."""
+        openings = [self.prompter.tokenizer.decode([token]) for token in logits.argmax(-1).tolist()]
+        if any(is_thinking(self.prompter.ending + opening) for opening in openings):
+            return "generated"
+        if any(answer.yes is not None for answer in self.reader.answers(logits)):
+            return "logits"
+        replies = self._on_test_card(self._decoder).generate(self._checks, self._checkpoint.options.max_new_tokens)
+        answers = map(self.read_generated, replies)
+        texts = map(self.prompter.tokenizer.decode, replies)
+        useful = any(answer.yes is not None for answer in answers) or any(map(is_thinking, texts))
+        return "generated" if useful else "logits"
+
+
+@dataclass(frozen=True)
+class _ChatView:
+    owner: ChatAnswerer
+    decoder: Decoder
+
+    def ask(self, questions: Sequence[str]) -> list[Answer]:
+        owner, info = self.owner, self.owner.info
+        prompts = [fill(info.prompt_template, owner.prompter.as_text(question)) for question in questions]
+        distinct = list(dict.fromkeys(prompts))
+        if not distinct:
+            return []
+        with torch.inference_mode(), quiet():
+            if info.max_new_tokens is None:
+                answers = owner.reader.answers(self.decoder.logits(distinct))
+            else:
+                answers = list(map(owner.read_generated, self.decoder.generate(distinct, info.max_new_tokens)))
+        by_prompt = dict(zip(distinct, answers, strict=True))
+        return [by_prompt[prompt] for prompt in prompts]
+
+    def suggest(self, names: Sequence[str], count: int) -> list[str] | None:
+        if self.owner.info.read == "generated":
+            return None
+        with torch.inference_mode(), quiet():
+            return self.owner.reader.likeliest(self.decoder.logits([_NAMING_PROMPT])[0], names, count)

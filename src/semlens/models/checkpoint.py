@@ -1,0 +1,145 @@
+"""A transformers checkpoint by name or folder: finding it, naming its exact revision, and loading it safely."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import transformers
+from PIL.Image import Image
+
+from semlens.core import ImageError, ModelError
+from semlens.models.hardware import choose_device, choose_dtype
+from semlens.models.options import ModelOptions
+from semlens.models.protocol import ModelInfo
+
+EXAMPLE = "HuggingFaceTB/SmolVLM-256M-Instruct"
+_DECIDING_FILES = (".safetensors", ".json", ".jinja", ".txt", ".model")
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Hold back transformers' progress bars and its advice to callers. Downloads still show theirs."""
+    level = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    hook = transformers.logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
+    try:
+        yield
+    finally:
+        transformers.logging.set_tqdm_hook(hook)
+        transformers.logging.set_verbosity(level)
+
+
+class Checkpoint:
+    def __init__(self, name: str, options: ModelOptions) -> None:
+        self.name, self.options = name, options
+        self.device = choose_device(options.device)
+        self.dtype = choose_dtype(options.dtype, self.device)
+        self._local = Path(name).is_dir()
+        self.revision = self._folder_digest() if self._local else self._commit()
+        self.config = self._load(transformers.AutoConfig)
+
+    def load_processor(self) -> Any:
+        processor = self._load(transformers.AutoProcessor)
+        if not hasattr(processor, "image_processor") or not hasattr(processor, "tokenizer"):
+            raise ModelError(
+                f"{self.name} has no processor for images and text. "
+                "Save the processor beside the weights with processor.save_pretrained(folder)."
+            )
+        return processor
+
+    def load_weights(self, kind: Any) -> Any:
+        # Left to its defaults, transformers reads pickled weights and fetches kernels from the Hub.
+        model, report = self._load(
+            kind,
+            dtype=self.dtype,
+            device_map=self.device,
+            use_safetensors=True,
+            use_kernels=False,
+            attn_implementation=None,
+            output_loading_info=True,
+        )
+        if missing := sorted(report["missing_keys"]):
+            raise ModelError(
+                f"{self.name} lacks {len(missing)} weights, such as {missing[0]}, so its answers would be "
+                "random. Save or download the whole model again."
+            )
+        return model.eval().requires_grad_(False)
+
+    def describe(self, processor: Any, default_template: str, read: str) -> ModelInfo:
+        images = processor.image_processor
+        settings = hashlib.sha256(images.to_json_string().encode()).hexdigest()[:8]
+        return ModelInfo(
+            name=Path(self.name).resolve().name if self._local else self.name,
+            revision=self.revision,
+            prompt_template=self.options.prompt_template or default_template,
+            system_prompt=self.options.system_prompt,
+            preprocessing=f"{type(images).__name__} {settings}",
+            image_size=self.options.image_size,
+            dtype=str(self.dtype).removeprefix("torch."),
+            read=read,
+            max_new_tokens=self.options.max_new_tokens if read == "generated" else None,
+        )
+
+    def _load(self, kind: Any, **settings: Any) -> Any:
+        revision = None if self._local else self.revision
+        try:
+            return kind.from_pretrained(self.name, revision=revision, trust_remote_code=False, **settings)
+        except Exception as error:  # A damaged or foreign checkpoint fails in many ways, in many libraries.
+            raise ModelError(f"Cannot load {self.name}: {_first_line(error)} {_advice(error)}") from error
+
+    def _folder_digest(self) -> str:
+        folder = Path(self.name)
+        if not (folder / "config.json").is_file():
+            raise ModelError(f"{folder} has no config.json. Give the folder that save_pretrained() wrote.")
+        digest = hashlib.sha256()
+        for path in sorted(folder.iterdir()):
+            if path.suffix in _DECIDING_FILES and path.is_file():
+                with path.open("rb") as file:
+                    digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()[:40]
+
+    def _commit(self) -> str:
+        try:
+            config = transformers.utils.cached_file(self.name, "config.json", revision=self.options.revision)
+        except (OSError, ValueError) as error:
+            raise ModelError(
+                f"Cannot find the model {self.name!r}: it is not a folder here, and Hugging Face did not "
+                f"provide it ({_first_line(error)}). Check the spelling and the network; a gated model needs "
+                f"`hf auth login`. A name looks like {EXAMPLE}, and a function like model.py:answer."
+            ) from error
+        # The Hub's cache keeps each file under snapshots/<commit>/.
+        return Path(config).parent.name
+
+
+def preprocess(processor: Any, image: Image, size: int | None, **inputs: Any) -> Any:
+    """Run a model's own processor, with the image's longest edge set by `size` if that is given."""
+    if size is not None:
+        own_size = getattr(getattr(processor, "image_processor", processor), "size", None)
+        if dict(own_size or {}).keys() == {"longest_edge"}:
+            inputs["size"] = {"longest_edge": size}
+        else:
+            image = image.copy()
+            image.thumbnail((size, size))
+    try:
+        return processor(images=[image], return_tensors="pt", **inputs)
+    except (ValueError, RuntimeError) as error:
+        raise ImageError(f"the model's processor refused it: {_first_line(error)}") from error
+
+
+def _first_line(error: Exception) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0]
+
+
+def _advice(error: Exception) -> str:
+    text = str(error).lower()
+    if "torchvision" in text:
+        return 'It needs torchvision: in your clone of semlens, run pip install ".[vision]"'
+    if "trust_remote_code" in text:
+        return "semlens runs no code from a checkpoint. Load it yourself and pass --model file.py:function."
+    if "model.safetensors" in text:
+        return "semlens reads no pickled weights. Save the model as safetensors with save_pretrained()."
+    return "Check that transformers can load it, or wrap it in a function and pass --model file.py:function."

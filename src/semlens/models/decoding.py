@@ -1,0 +1,170 @@
+"""Three ways to run many prompts about one image through a chat model. They give the same logits.
+
+| Class | Encodes the image | Passes through the language model |
+|---|---|---|
+| `TreeDecoder` | once | one for the prefix, one for all prompts under a tree-shaped attention mask |
+| `PrefixDecoder` | once | one for the prefix, then one a prompt on a copy of its cache |
+| `PlainDecoder` | for every prompt | one a prompt, through the model's own `generate` |
+"""
+
+import copy
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import torch
+from PIL.Image import Image
+from torch import Tensor
+from transformers.cache_utils import DynamicLayer
+
+from semlens.models.cpu_kernels import additive_mask
+from semlens.models.prompting import NotShareable, Prompter
+from semlens.models.token_tree import TokenTree
+
+# These bound the size of the mask and the cache, however many prompts there are.
+_TREE_TOKENS = 1024
+_GENERATED_TOGETHER = 16
+
+
+class Decoder:
+    """Construction only preprocesses. The model first runs when logits or tokens are asked for."""
+
+    def __init__(self, model: Any, prompter: Prompter, image: Image, size: int | None) -> None:
+        self.model, self.prompter = model, prompter
+        self._prepare(image, size)
+
+    def logits(self, prompts: Sequence[str]) -> Tensor:
+        """The logits of the first token of each reply."""
+        raise NotImplementedError
+
+    def generate(self, prompts: Sequence[str], limit: int) -> list[list[int]]:
+        """The greedy reply to each prompt, up to `limit` tokens."""
+        raise NotImplementedError
+
+    def _prepare(self, image: Image, size: int | None) -> None:
+        raise NotImplementedError
+
+    def _on_device(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        return {
+            name: value.to(self.model.device, self.model.dtype if value.is_floating_point() else None)
+            if isinstance(value, Tensor)
+            else value
+            for name, value in inputs.items()
+        }
+
+    @cached_property
+    def _stops(self) -> set[int | None]:
+        stops = self.model.generation_config.eos_token_id
+        return {*(stops if isinstance(stops, list) else [stops]), self.prompter.tokenizer.eos_token_id}
+
+
+class PlainDecoder(Decoder):
+    def _prepare(self, image: Image, size: int | None) -> None:
+        self._image, self._size = image, size
+
+    def logits(self, prompts: Sequence[str]) -> Tensor:
+        return torch.cat([self._run(prompt, 1).logits[0] for prompt in prompts])
+
+    def generate(self, prompts: Sequence[str], limit: int) -> list[list[int]]:
+        outputs = (self._run(prompt, limit) for prompt in prompts)
+        return [output.sequences[0, -len(output.logits) :].tolist() for output in outputs]
+
+    def _run(self, prompt: str, limit: int) -> Any:
+        return self.model.generate(
+            **self._on_device(self.prompter.inputs(self._image, self._size, prompt)),
+            max_new_tokens=limit,
+            do_sample=False,
+            num_beams=1,
+            repetition_penalty=1.0,
+            eos_token_id=list(self._stops - {None}) or None,
+            output_logits=True,
+            return_dict_in_generate=True,
+        )
+
+
+class PrefixDecoder(Decoder):
+    def _prepare(self, image: Image, size: int | None) -> None:
+        self._inputs = self.prompter.prefix(image, size)
+
+    def logits(self, prompts: Sequence[str]) -> Tensor:
+        return torch.cat([self._step(self.prompter.suffix(prompt), self._fork()) for prompt in prompts])
+
+    def generate(self, prompts: Sequence[str], limit: int) -> list[list[int]]:
+        replies = []
+        for prompt in prompts:
+            cache, tokens = self._fork(), self.prompter.suffix(prompt)
+            reply: list[int] = []
+            while len(reply) < limit and not self._stops.intersection(reply[-1:]):
+                tokens = [int(self._step(tokens, cache).argmax())]
+                reply += tokens
+            replies.append(reply)
+        return replies
+
+    @cached_property
+    def _prefix(self) -> tuple[Any, int, int]:
+        """The prefix's cache, its length in tokens, and the position of the token after it."""
+        length = self._inputs["input_ids"].shape[1]
+        cache = self.model(**self._on_device(self._inputs), use_cache=True, logits_to_keep=1).cache
+        del self._inputs
+        # Under multimodal rotary positions, as in Qwen-VL, an image takes fewer positions than tokens.
+        shift = getattr(self.model.base_model, "rope_deltas", None)
+        return cache, length, length + (0 if shift is None else int(shift))
+
+    def _fork(self) -> Any:
+        return copy.deepcopy(self._prefix[0])
+
+    def _step(self, tokens: list[int], cache: Any) -> Tensor:
+        _, length, position = self._prefix
+        first = position + cache.get_seq_length() - length
+        return self._forward(tokens, range(first, first + len(tokens)), cache, logits_to_keep=1)
+
+    def _forward(self, tokens: Sequence[int], positions: Sequence[int], cache: Any, **inputs: Any) -> Tensor:
+        ids, places = torch.tensor([[tokens], [positions]], device=self.model.device)
+        logits: Tensor = self.model(input_ids=ids, position_ids=places, cache=cache, use_cache=True, **inputs).logits
+        return logits[0]
+
+
+class TreeDecoder(PrefixDecoder):
+    def logits(self, prompts: Sequence[str]) -> Tensor:
+        results, tree, ends = [], TokenTree(), []
+        for index, prompt in enumerate(prompts, 1):
+            ends.append(tree.add(self.prompter.suffix(prompt)))
+            if len(tree) >= _TREE_TOKENS or index == len(prompts):
+                results.append(self._run(tree, 0, ends))
+                tree, ends = TokenTree(), []
+        return torch.cat(results)
+
+    def generate(self, prompts: Sequence[str], limit: int) -> list[list[int]]:
+        replies: list[list[int]] = [[] for _ in prompts]
+        for first in range(0, len(prompts), _GENERATED_TOGETHER):
+            tree, done = TokenTree(), 0
+            batch = range(first, min(first + _GENERATED_TOGETHER, len(prompts)))
+            ends = {index: tree.add(self.prompter.suffix(prompts[index])) for index in batch}
+            while ends:
+                tokens = self._run(tree, done, list(ends.values())).argmax(-1).tolist()
+                done = len(tree)
+                for (index, end), token in zip(list(ends.items()), tokens, strict=True):
+                    replies[index].append(token)
+                    if token in self._stops or len(replies[index]) == limit:
+                        del ends[index]
+                    else:
+                        ends[index] = tree.add([token], end)
+        return replies
+
+    def _run(self, tree: TokenTree, done: int, ends: list[int]) -> Tensor:
+        """Run the nodes after the first `done`, which the cache holds. Returns the logits at `ends`."""
+        cache, length, position = self._prefix
+        # A sliding window or a recurrent state runs along the packed order, and so would mix the branches.
+        # A short check at load could miss that.
+        if any(type(layer) is not DynamicLayer for layer in cache.layers):
+            raise NotShareable
+        cache.crop(length + done - cache.get_seq_length())
+        allowed = torch.nn.functional.pad(torch.from_numpy(tree.visible(done)), (length, 0), value=True)
+        device = self.model.device
+        return self._forward(
+            tree.tokens[done:],
+            [position + depth for depth in tree.depths[done:]],
+            cache,
+            attention_mask=additive_mask(allowed.to(device), self.model.dtype)[None, None],
+            logits_to_keep=torch.tensor(ends, device=device) - done,
+        )

@@ -1,0 +1,106 @@
+"""Any Python callable as a model: `answer(image, question)` gives a probability, a bool, words or None."""
+
+from __future__ import annotations
+
+import hashlib
+import importlib
+import importlib.util
+import inspect
+import math
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from semlens.core import ModelError
+from semlens.models.options import ModelOptions, fill
+from semlens.models.protocol import Answer, ModelInfo
+from semlens.models.replies import read_reply
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+AnswerFunction = Callable[["Image", str], Any]
+
+
+class FunctionAnswerer:
+    engine = "Python callable"
+
+    def __init__(self, function: AnswerFunction, options: ModelOptions, name: str | None = None) -> None:
+        self.function = function
+        code = function if inspect.isroutine(function) else type(function)
+        self.info = ModelInfo(
+            name=name or code.__name__,
+            revision=options.revision or _source_digest(code),
+            pinned=options.revision is not None,
+            prompt_template=options.prompt_template or "{question}",
+            system_prompt=options.system_prompt,
+            image_size=options.image_size,
+        )
+
+    def look(self, image: Image) -> _FunctionView:
+        if size := self.info.image_size:
+            image = image.copy()
+            image.thumbnail((size, size))
+        return _FunctionView(self, image)
+
+
+@dataclass(frozen=True)
+class _FunctionView:
+    model: FunctionAnswerer
+    image: Image
+
+    def ask(self, questions: Sequence[str]) -> list[Answer]:
+        info = self.model.info
+        prompts = [fill(info.prompt_template, question, info.system_prompt) for question in questions]
+        return [self._read(self.model.function(self.image, prompt), prompt) for prompt in prompts]
+
+    def suggest(self, names: Sequence[str], count: int) -> None:
+        return None
+
+    def _read(self, reply: Any, prompt: str) -> Answer:
+        if isinstance(reply, str):
+            return read_reply(reply)
+        try:
+            probability = math.nan if reply is None else float(reply)
+        except (TypeError, ValueError):
+            probability = math.inf
+        if math.isnan(probability):
+            return Answer(None)
+        if not 0 <= probability <= 1:
+            raise ModelError(
+                f"{self.model.info.name} returned {reply!r:.80} for {prompt!r}. "
+                "Return the probability of yes (0 to 1), a bool, the model's words, or None for no answer."
+            )
+        return Answer(probability)
+
+
+def import_function(spec: str) -> AnswerFunction:
+    """Import `file.py:name` or `package.module:name`."""
+    place, _, name = spec.rpartition(":")
+    if place.endswith(".py"):
+        path = Path(place)
+        found = importlib.util.spec_from_file_location(f"semlens_user_{path.stem}", path)
+        if not path.is_file() or found is None or found.loader is None:
+            raise ModelError(f"--model {spec}: there is no file {place}. Check the path.")
+        # As when Python runs a script, the file may import its neighbours.
+        sys.path.append(str(path.resolve().parent))
+        module = sys.modules[found.name] = importlib.util.module_from_spec(found)
+        found.loader.exec_module(module)
+    else:
+        try:
+            module = importlib.import_module(place)
+        except ModuleNotFoundError as error:
+            raise ModelError(f"--model {spec}: {error}. Install it, or give a file: model.py:{name}") from error
+    function: AnswerFunction | None = getattr(module, name, None)
+    if not callable(function):
+        raise ModelError(f"--model {spec}: {place} has no callable {name!r}. Define {name}(image, question).")
+    return function
+
+
+def _source_digest(code: Any) -> str:
+    try:
+        return hashlib.sha256(inspect.getsource(code).encode()).hexdigest()[:16]
+    except (OSError, TypeError):
+        return "no source"

@@ -1,0 +1,45 @@
+"""One string, or one callable, selects a model."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from semlens.core import InputError
+from semlens.models.function import AnswerFunction, FunctionAnswerer, import_function
+from semlens.models.options import ModelOptions
+from semlens.models.protocol import Answerer
+
+Model = str | os.PathLike[str] | AnswerFunction | Answerer
+
+_FUNCTION_SPEC = re.compile(r"(.+\.py|\w[\w.]*):[^\W\d]\w*")
+
+
+def load_model(model: Model, **options: Any) -> Answerer:
+    """Load a model once, to use it in several audits.
+
+    `model` is a name on Hugging Face, a folder, `"file.py:function"`, or a callable that takes a PIL image
+    and a question. `options` are the fields of `ModelOptions`.
+    """
+    settings = ModelOptions(**options)
+    if isinstance(model, Answerer):
+        if settings != ModelOptions():
+            raise InputError(f"The model is already loaded. Pass {', '.join(options)} to load_model instead.")
+        return model
+    if callable(model):
+        return FunctionAnswerer(model, settings)
+    name = os.fspath(model)
+    if _FUNCTION_SPEC.fullmatch(name) and not Path(name).is_dir():
+        return FunctionAnswerer(import_function(name), settings, Path(name).name)
+
+    from semlens.models.checkpoint import Checkpoint, quiet
+
+    with quiet():
+        checkpoint = Checkpoint(name, settings)
+        if "BlipForQuestionAnswering" in (checkpoint.config.architectures or ()):
+            from semlens.models.blip import BlipAnswerer
+
+            return BlipAnswerer(checkpoint)
+        from semlens.models.chat import ChatAnswerer
+
+        return ChatAnswerer(checkpoint)
