@@ -1,0 +1,3 @@
+from semlens.cli import main
+
+main()

@@ -1,0 +1,56 @@
+"""The report: one HTML file that needs nothing else and fetches nothing."""
+
+import base64
+import hashlib
+import io
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from semlens.auditing import wording
+from semlens.auditing.gallery import Example
+from semlens.core import Formula, ImageError
+from semlens.formats import decode, read_bytes
+
+_THUMBNAIL = 400
+_LETTERS = "ABCDEFGH"
+
+
+def render_report(summary: dict[str, Any], examples: Sequence[Example]) -> str:
+    environment = Environment(
+        loader=PackageLoader("semlens.auditing"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.filters.update(percent=wording.percent, interval=wording.interval, number="{:,}".format)
+    script = files("semlens.auditing").joinpath("templates/report.js").read_text("utf-8")
+    return environment.get_template("report.html.j2").render(
+        summary,
+        examples=examples,
+        words=wording,
+        rule=_rule,
+        letters=_LETTERS,
+        thumbnail=cache(_thumbnail),
+        script=script,
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _rule(example: Example) -> str:
+    letters = dict(zip((part.question for part in example.parts), _LETTERS, strict=False))
+    return str(Formula.from_json(example.row.formula).substitute(letters.__getitem__))
+
+
+def _thumbnail(path: Path) -> str | None:
+    """A small JPEG in base64, without the original's metadata."""
+    try:
+        image = decode(read_bytes(path), at_least=_THUMBNAIL)
+    except ImageError:
+        return None
+    image.thumbnail((_THUMBNAIL, _THUMBNAIL))
+    image.info.clear()
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=75)
+    return base64.b64encode(buffer.getvalue()).decode()

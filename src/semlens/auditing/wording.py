@@ -1,0 +1,48 @@
+"""How figures and probe families are named to people, in the terminal and in the report."""
+
+from collections.abc import Mapping
+from typing import Any
+
+FIGURES = {
+    "contradiction_rate": "Contradictions",
+    "plain_accuracy": "Accuracy, plain questions",
+    "composed_accuracy": "Accuracy, composed questions",
+    "plain_yes_rate": "Says yes, plain questions",
+    "composed_yes_rate": "Says yes, composed questions",
+    "equivalents_differ": "Equivalent questions differ",
+    "answered": "Answered",
+}
+
+FAMILIES = {
+    "not": ("Negation", "not A"),
+    "and": ("And", "A and B, either perhaps negated"),
+    "or": ("Or", "A or B, either perhaps negated"),
+    "object": ("With a present object", "the second part is in the picture"),
+    "absent_object": ("With an absent object", "the second part is plausible, but not there"),
+    "de_morgan": ("De Morgan", "not both, neither"),
+    "order": ("Swapped operands", "B and A, B or A"),
+    "three_operands": ("Three operands", "A and B and C, (A or B) and C, ..."),
+}
+
+
+def families(probe: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """A probe kind's composed families with their figures, in the order of `FAMILIES`."""
+    return [(name, probe["families"][name]) for name in FAMILIES if name in probe["families"]]
+
+
+def constant_score(figures: Mapping[str, Any], word: str, figure: str) -> float | None:
+    """What a model that always says `word` would get on `figure`."""
+    if figure.endswith("yes_rate"):
+        return float(word == "yes")
+    if figure in ("answered", "equivalents_differ"):
+        return float(figure == "answered")
+    rate = figures.get(f"always_{word}_{figure}")
+    return None if rate is None else float(rate["value"])
+
+
+def percent(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1%}"
+
+
+def interval(rate: Mapping[str, float]) -> str:
+    return f"{rate['low'] * 100:.1f} to {rate['high'] * 100:.1f}"

@@ -1,0 +1,42 @@
+"""The `semlens` command. Each command imports its work when it runs, so `--help` stays quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import semlens
+from semlens.cli.auditing import audit, compare
+
+app = typer.Typer(rich_markup_mode=None, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False,
+                  context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})  # fmt: skip
+app.command()(audit)
+app.command()(compare)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"semlens {semlens.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find where a vision-language model contradicts itself on your own images.
+
+    \b
+    Example:
+      semlens audit photos/ --model HuggingFaceTB/SmolVLM-256M-Instruct --out run/
+    """
+
+
+def main() -> None:
+    try:
+        app(prog_name="semlens")
+    except semlens.SemlensError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,88 @@
+"""COCO instance annotations. LVIS files, which say per image what was looked for, are read too."""
+
+from collections import defaultdict
+
+import msgspec
+
+from semlens.core import Entity, Scene
+
+Id = int | str
+
+# COCO's names that mean something else without their supercategory.
+_FULL_NAMES = {("electronic", "mouse"): "computer mouse", ("electronic", "remote"): "remote control",
+               ("indoor", "hair drier"): "hair dryer"}  # fmt: skip
+
+
+class _Image(msgspec.Struct, gc=False):
+    id: Id
+    width: float
+    height: float
+    file_name: str = ""
+    coco_url: str = ""
+    neg_category_ids: list[Id] | None = None
+
+
+class _Annotation(msgspec.Struct, gc=False):
+    image_id: Id
+    category_id: Id
+    bbox: list[float] | None = None
+    area: float | None = None
+    iscrowd: bool | None = None
+    score: float = 1.0
+
+
+class _Category(msgspec.Struct):
+    id: Id
+    name: str
+    supercategory: str | None = None
+
+
+class _File(msgspec.Struct):
+    images: list[_Image]
+    annotations: list[_Annotation]
+    categories: list[_Category]
+
+
+def read_coco(text: str) -> dict[str, Scene]:
+    """The scene of each image, by file name. Raises ValueError with the place of a fault."""
+    data = msgspec.json.decode(text, type=_File, strict=False)
+    names = {str(c.id): _FULL_NAMES.get((c.supercategory or "", c.name.lower()), c.name) for c in data.categories}
+    images = {str(image.id): image for image in data.images}
+    if len(images) < len(data.images) or len(names) < len(data.categories):
+        kind = "images" if len(images) < len(data.images) else "categories"
+        raise ValueError(f"two {kind} have the same id, so labels cannot be told apart - at `$.{kind}`")
+
+    entities: defaultdict[str, list[Entity]] = defaultdict(list)
+    for index, annotation in enumerate(data.annotations):
+        try:
+            entities[str(annotation.image_id)].append(_entity(annotation, names))
+        except ValueError as error:
+            raise ValueError(f"{error} - at `$.annotations[{index}]`") from error
+    if entities and entities.keys().isdisjoint(images):
+        raise ValueError("no annotation's image_id is the id of an image - at `$.annotations`")
+
+    # A file cut down to some classes often still declares them all. Only those in use were looked for.
+    in_use = frozenset(entity.name for found in entities.values() for entity in found)
+    scenes: dict[str, Scene] = {}
+    for index, (key, image) in enumerate(images.items()):
+        name = image.file_name.replace("\\", "/") or image.coco_url.rpartition("/")[2]
+        if not name or name in scenes:
+            fault = f"{name!r} is listed twice" if name else "an image has no file_name"
+            raise ValueError(f"{fault} - at `$.images[{index}]`")
+        negatives = image.neg_category_ids
+        searched = in_use if negatives is None else frozenset(names[str(n)] for n in negatives if str(n) in names)
+        scenes[name] = Scene(tuple(entities[key]), width=image.width, height=image.height, searched=searched)
+    return scenes
+
+
+def _entity(annotation: _Annotation, names: dict[str, str]) -> Entity:
+    if (name := names.get(str(annotation.category_id))) is None:
+        raise ValueError(f"category_id {annotation.category_id!r} is not among the categories")
+    xyxy = None
+    if annotation.bbox:
+        if len(annotation.bbox) != 4:
+            raise ValueError(f"a bbox is [x, y, width, height], got {annotation.bbox}")
+        x, y, width, height = annotation.bbox
+        xyxy = (min(x, x + width), min(y, y + height), max(x, x + width), max(y, y + height))
+    # Exporters write an area of 0 when they have only the box.
+    return Entity(name, annotation.score, xyxy=xyxy, area=annotation.area or None, crowd=bool(annotation.iscrowd))

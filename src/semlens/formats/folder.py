@@ -1,0 +1,38 @@
+"""A folder of images with no labels."""
+
+import os
+from pathlib import Path
+
+from semlens.core import InputError
+from semlens.formats.dataset import Dataset, Sample
+from semlens.formats.images import SUFFIXES
+
+
+def read_folder(folder: Path) -> Dataset:
+    """Every image below `folder`, in order of name. Hidden files and folders are left out."""
+    samples, visited = [], set()
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"Cannot list {error.filename}: {error.strerror}. Make it readable, or move it.")
+
+    for root, folders, names in os.walk(folder, followlinks=True, onerror=refuse):
+        here = Path(root)
+        if (real := here.resolve()) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
+        for path in (here / name for name in names if not name.startswith(".")):
+            if path.suffix.lower() in SUFFIXES:
+                samples.append(image_sample(path, folder))
+    if not samples:
+        raise InputError(
+            f"{folder} holds no images, in it or below it. Give a folder of JPEG, PNG, WebP or TIFF files, "
+            "or a COCO or GQA annotation file."
+        )
+    return Dataset("folder", folder, sorted(samples, key=lambda sample: sample.name))
+
+
+def image_sample(path: Path, folder: Path) -> Sample:
+    name = os.fsencode(path.relative_to(folder).as_posix()).decode("utf-8", "backslashreplace")
+    return Sample(name, path)

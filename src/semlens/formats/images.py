@@ -1,0 +1,65 @@
+"""Image files to upright RGB pictures, as a viewer would show them."""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from semlens.core import ImageError
+
+MAX_PIXELS = 120_000_000
+MAX_BYTES = 512 * 2**20
+# HEIC and the like are listed so that they are reported as skipped, not passed over in silence.
+SUFFIXES = frozenset(
+    ".jpg .jpeg .jpe .jfif .png .webp .avif .gif .bmp .tif .tiff .jp2 .ppm .pgm .pbm .heic .heif .jxl .dng".split()  # noqa: SIM905
+)
+# Left to itself, Pillow would also hand a file that looks like PostScript to Ghostscript.
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "JPEG2000", "PPM")
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            raise ImageError("the file is missing")
+        if (size := path.stat().st_size) > MAX_BYTES:
+            raise ImageError(f"the file has {size:,} bytes, over the limit of {MAX_BYTES:,}")
+        return path.read_bytes()
+    except OSError as error:
+        raise ImageError(f"the file cannot be read: {error.strerror}") from error
+
+
+def decode(data: bytes, at_least: int | None = None) -> Image.Image:
+    """Decode the first frame. With `at_least`, a JPEG may come back shrunk, with no edge below that."""
+    too_large = f"over the limit of {MAX_PIXELS // 10**6} megapixels"
+    try:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(io.BytesIO(data), formats=_FORMATS)
+        if image.width * image.height > MAX_PIXELS:
+            raise ImageError(f"it has {image.width} x {image.height} pixels, {too_large}")
+        if at_least:
+            image.draft(None, (at_least, at_least))
+        ImageOps.exif_transpose(image, in_place=True)
+        return _rgb(image)
+    except ImageError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise ImageError(f"it is {too_large}") from error
+    except UnidentifiedImageError as error:
+        raise ImageError("it is damaged, or not JPEG, PNG, WebP, AVIF, GIF, BMP, TIFF, JP2 or PPM") from error
+    except Exception as error:  # Each of Pillow's decoders has its own ways to fail on damaged data.
+        raise ImageError(f"it is damaged: {error}") from error
+
+
+def _rgb(image: Image.Image) -> Image.Image:
+    if image.mode[0] in "IF":
+        # Pillow's own conversion clips at 255, which turns deep images white. Their range is stretched
+        # instead, because 12-bit and 16-bit data share one container.
+        values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0)
+        low = min(values.min(), 0)
+        high = 65535 if image.mode[0] == "I" and 4095 < values.max() <= 65535 else values.max()
+        image = Image.fromarray(((values - low) * (255 / ((high - low) or 1))).round().astype(np.uint8))
+    elif image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")

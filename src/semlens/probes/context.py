@@ -1,0 +1,23 @@
+"""What a generator is given for one image."""
+
+import random
+from collections import Counter
+from dataclasses import dataclass, field
+
+from semlens.core import Scene
+from semlens.models import View
+from semlens.probes.subjects import SubjectChooser
+
+
+@dataclass(frozen=True)
+class Context:
+    """A generator makes at most `budget` distinct queries, and adds what it declines to `declined`."""
+
+    image: str
+    scene: Scene | None
+    view: View
+    chooser: SubjectChooser
+    budget: int
+    wording: str
+    rng: random.Random
+    declined: Counter[str] = field(default_factory=Counter)
