@@ -108,7 +108,7 @@ class _BlipView:
             if not self._owner.shared:
                 return torch.cat([self._plain(prompt) for prompt in prompts])
             order = torch.tensor([len(prompt) for prompt in prompts]).argsort(stable=True)
-            batches = [self._shared([prompts[i] for i in batch.tolist()]) for batch in order.split(_BATCH)]
+            batches = [self._shared([prompts[i] for i in batch.tolist()]) for batch in torch.split(order, _BATCH)]
             return torch.cat(batches)[order.argsort()]
 
     def _tokens(self, prompts: list[str]) -> dict[str, Tensor]:

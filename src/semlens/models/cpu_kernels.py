@@ -87,7 +87,7 @@ def _tile_by_tile(forward: Callable[..., Tensor], hidden_states: Tensor, *args: 
         return forward(hidden_states, *args, **kwargs)
     if len(hidden_states) == 1:
         return forward(hidden_states.contiguous(), *args, **kwargs)
-    return torch.cat([forward(tile.contiguous(), *args, **kwargs) for tile in hidden_states.split(1)])
+    return torch.cat([forward(tile.contiguous(), *args, **kwargs) for tile in torch.split(hidden_states, 1)])
 
 
 def attention(

@@ -61,10 +61,9 @@ FORMS = (*_COMPOSE, *_SUPPLEMENT, *_EQUIVALENT, *_TRIPLES)
 
 
 def generate(context: Context) -> list[Probe]:
-    # Most pictures have one clear object and some have many. Up to three against two evens out over a set.
-    present, absent = (1, 1) if context.budget < 16 else (3, 2 + context.budget // 100)
-    subjects, declined = context.chooser.choose(context.scene, context.view, present, absent, context.rng)
-    context.declined.update(declined)
+    # Two subjects allow 24 distinct questions, three about 100, and each further one about 100 more at least.
+    pairs, least = (1, 2) if context.budget < 16 else (3, 3 + context.budget // 100)
+    subjects = context.chooser.choose(context.scene, context.view, pairs, least, context.rng, context.declined)
     subjects = context.rng.sample(subjects, min(len(subjects), context.budget - 1))
     return [logic_probe(context.image, subjects, context.budget, context.rng, context.wording)]
 
@@ -75,14 +74,18 @@ def logic_probe(
     """A plain question on each subject, then compositions, up to `budget` distinct questions in all.
 
     Forms are taken in rounds. Each gets the operands that make its answer the rarer one so far under its
-    connective, so neither a constant answer nor "no to and, yes to or" scores much above a half.
+    connective, so neither a constant answer nor "no to and, yes to or" scores much above a half. A form that
+    would tip the balance further waits, for as long as any other can be asked.
     """
     draft = _Draft(image, subjects, wording)
     fillings = {size: list(permutations(range(len(subjects)), size)) for size in (1, 2, 3)}
-    forms = list(FORMS)
-    while forms and len(draft.queries) < budget:
-        rng.shuffle(forms)
-        forms = [form for form in forms if draft.add(form, fillings[len(form.slots)], budget, rng)]
+    waiting = list(FORMS)
+    while len(draft.queries) < budget and draft.slack <= 2 * budget:
+        rng.shuffle(waiting)
+        left = [form for form in waiting if not draft.add(form, fillings[len(form.slots)], budget, rng)]
+        if len(left) == len(FORMS):
+            draft.slack *= 2
+        waiting = left if 0 < len(left) < len(waiting) else list(FORMS)
     constraint = Constraint(len(draft.queries), tuple(draft.rules))
     return Probe("logic", f"{image}#logic", tuple(draft.queries), constraint)
 
@@ -95,13 +98,14 @@ class _Draft:
         self._labels = [subject.present if subject.labelled else None for subject in subjects]
         self._asked: dict[Formula[int], int] = {}
         self._surplus_of_yes: Counter[type] = Counter()
+        self.slack = 2
         self.queries: list[Query] = []
         self.rules: list[Rule] = []
         for index in range(len(subjects)):
             self._append(Atom(index), "plain", "A")
 
     def add(self, form: Form, fillings: list[tuple[int, ...]], budget: int, rng: random.Random) -> bool:
-        """Ask one new question of this form. False if there is none left, or no room for it."""
+        """Ask one new question of this form. False if there is none left, or no room or slack for it."""
         room = budget - len(self.queries)
         surplus = self._surplus_of_yes[type(form.formula)]
         wanted = surplus < 0 if surplus else rng.random() < 0.5
@@ -115,9 +119,11 @@ class _Draft:
                 continue
             twin = form.twin and form.twin.formula.substitute(slots.__getitem__)
             if twin is None or twin in self._asked or room > 1:
-                choice = formula, twin
                 if formula.evaluate(self._present.__getitem__) == wanted:
+                    choice = formula, twin
                     break
+                if abs(surplus) < self.slack:
+                    choice = formula, twin
         if choice is None:
             return False
         formula, twin = choice

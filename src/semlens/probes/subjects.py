@@ -1,9 +1,11 @@
 """Choosing the things to ask about in one image: from its labels where they are sure, else from the model."""
 
+import operator
 import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from semlens.core import Atom, Scene
 from semlens.knowledge import LabelledWorld, everyday, related
@@ -33,41 +35,48 @@ class SubjectChooser:
         self._vocabulary = {name.text: name for name in names or everyday().vocabulary}
 
     def choose(
-        self, scene: Scene | None, view: View, present: int, absent: int, rng: random.Random
-    ) -> tuple[list[Subject], Counter[str]]:
-        """Up to so many present and absent things, and the count of labels declined, by reason."""
-        there: list[Subject] = []
-        missing: list[Subject] = []
-        declined: Counter[str] = Counter()
+        self, scene: Scene | None, view: View, pairs: int, least: int, rng: random.Random, declined: Counter[str]
+    ) -> list[Subject]:
+        """Up to `pairs` present things and as many absent ones, or more of those to make `least` in all."""
+        chosen: list[Subject] = []
         if scene is not None:
-            judged = self._world.judge(scene, rng, present, absent)
-            there = [Subject(name, True, True) for name in judged.present]
-            missing = [Subject(name, False, True) for name in judged.absent]
-            declined = judged.declined
-        if there and len(missing) == absent:
-            return there + missing, declined
+            chosen = [Subject(name, True, True) for name in islice(self._world.present(scene, rng, declined), pairs)]
+            wanted = max(len(chosen) - self._spare(least, rng), least - len(chosen), 1)
+            chosen += [Subject(name, False, True) for name in islice(self._world.absent(scene, rng, declined), wanted)]
+        if len(chosen) < least:
+            self._add_from_model(chosen, self._screen(view, rng), pairs, least)
+        return chosen
 
-        chosen = there + missing
-        beliefs = self._screen(view, rng)
+    def _spare(self, least: int, rng: random.Random) -> int:
+        """How many absent things a rich scene leaves out, to offset those that scenes with one object or none add."""
+        scenes = self._world.scenes_by_clear_names
+        rich = sum(count for size, count in scenes.items() if size > 1)
+        return int((3 * scenes[0] + scenes[1]) / (rich or 1) + rng.random()) if least > 2 else 0
 
-        def add(name: Noun) -> bool:
-            # Names from a short vocabulary of the user's own are all needed, however alike they are.
-            alike = related if len(beliefs) > present + absent else Noun.__eq__
-            if fresh := not any(alike(name, subject.noun) for subject in chosen):
+    @staticmethod
+    def _add_from_model(chosen: list[Subject], beliefs: dict[Noun, float], pairs: int, least: int) -> None:
+        """Take the surest answers from either end, so that a contradiction is no near miss."""
+
+        def add(name: Noun, alike: Callable[[Noun, Noun], bool]) -> None:
+            if not any(alike(name, subject.noun) for subject in chosen):
                 chosen.append(Subject(name, beliefs[name] > 0.5, False))
-            return fresh
 
-        # The surest answers are taken from either end, so that a contradiction is no near miss.
+        def count(present: bool) -> int:
+            return sum(subject.present == present for subject in chosen)
+
         ranked = sorted(beliefs, key=beliefs.__getitem__, reverse=True)
-        found = 0
-        for name in () if there else ranked:
-            if found < present and (found == 0 or beliefs[name] > 0.5):
-                found += add(name)
-        found = len(missing)
+        if not count(True):
+            for name in ranked:
+                if beliefs[name] > 0.5 and count(True) < pairs:
+                    add(name, related)
         for name in reversed(ranked):
-            if found < absent:
-                found += add(name)
-        return chosen, declined
+            if beliefs[name] <= 0.5 and count(False) < count(True):
+                add(name, related)
+        # A short vocabulary of the user's own may have only names that are alike.
+        for alike in (related, operator.eq):
+            for name in reversed(ranked):
+                if len(chosen) < least:
+                    add(name, alike)
 
     def _screen(self, view: View, rng: random.Random) -> dict[Noun, float]:
         """The model's probability that each of some likely names is in the image."""

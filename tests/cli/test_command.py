@@ -1,0 +1,80 @@
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import toy_world
+
+DYING = """
+import os, pathlib, signal
+log = pathlib.Path(__file__).with_name("calls")
+
+def answer(image, question):
+    with log.open("a") as file:
+        file.write(".")
+    if log.stat().st_size == 4 * 48 + 10:
+        os.kill(os.getpid(), {number})
+    return len(question) % 2
+"""
+
+
+def run(*arguments):
+    return subprocess.run([sys.executable, "-m", "semlens", *map(str, arguments)], capture_output=True, text=True)
+
+
+def audit(source, model, out, *options):
+    return run("audit", source, "--model", f"{Path(toy_world.__file__)}:{model}", "--out", out, *options)
+
+
+def test_help_has_an_example_and_loads_nothing_heavy():
+    for command in ([], ["audit"], ["compare"]):
+        result = subprocess.run(
+            [sys.executable, "-X", "importtime", "-m", "semlens", *command, "--help"], capture_output=True, text=True
+        )
+        loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+        assert "Example:" in result.stdout
+        assert "typer" in loaded
+        assert not loaded & {"torch", "transformers", "numpy", "PIL", "scipy"}
+
+
+def test_audit_and_compare_print_tables_or_json(coco, tmp_path):
+    table = audit(coco, "word_spotter", tmp_path / "a")
+    assert (table.returncode, table.stderr) == (0, "")
+    assert table.stdout.startswith("FAIL")
+    assert str(tmp_path / "a/report.html") in table.stdout
+    assert json.loads(audit(coco, "logical", tmp_path / "b", "--json").stdout)["contradiction_rate"] == 0
+    assert "12 images in common" in run("compare", tmp_path / "a", tmp_path / "b").stdout
+    result = json.loads(run("compare", tmp_path / "a", tmp_path / "b", "--json").stdout)
+    assert result["figures"]["composed_accuracy"]["low"] > 0
+
+
+@pytest.mark.parametrize(
+    ("model", "rate", "status"),
+    [("word_spotter", 0.1, 1), ("word_spotter", 0.9, 0), ("logical", 0, 0), ("always_yes", 1, 1)],
+)
+def test_fail_above(coco, tmp_path, model, rate, status):
+    result = audit(coco, model, tmp_path, "--fail-above", rate)
+    assert (result.returncode, result.stderr) == (status, "")
+
+
+def test_bad_input_exits_with_2_and_one_line(tmp_path):
+    result = audit(tmp_path, "logical", tmp_path / "run")
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    assert f"{tmp_path} holds no images" in result.stderr
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
+def test_the_same_command_continues_after_a_signal(coco, tmp_path, number, status):
+    # A process started in the background inherits "ignore" for SIGINT.
+    restore = "signal.signal(signal.SIGINT, signal.default_int_handler)"
+    (tmp_path / "model.py").write_text(DYING.format(number=int(number)) + restore)
+    command = ("audit", coco, "--model", f"{tmp_path}/model.py:answer", "--out", tmp_path / "run", "--revision", "1")
+    stopped = run(*command)
+    assert stopped.returncode == status
+    assert "Traceback" not in stopped.stderr
+    assert run(*command).returncode == 0
+    assert (tmp_path / "calls").stat().st_size == 12 * 48 + 10
+    assert len(toy_world.read_rows(tmp_path / "run")) == 12 * 48
+    assert len(list((tmp_path / "run").iterdir())) == 4

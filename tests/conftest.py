@@ -1,0 +1,17 @@
+import pytest
+import toy_world
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def coco(tmp_path_factory):
+    """A COCO file of 12 toy pictures, which are in `images` beside it."""
+    return toy_world.write_coco(tmp_path_factory.mktemp("toy"), 12)
+
+
+@pytest.fixture(scope="session")
+def photos(coco):
+    return coco.parent / "images"

@@ -1,0 +1,21 @@
+import tiny_models
+import torch
+from toy_world import picture
+
+from semlens.models import load_model
+
+QUESTIONS = ["Is there a dog?", "Is it true that there is no cat, or there is a red square?", "Dog?"] * 7
+
+
+def test_shared_cross_attention_equals_generate_and_projects_the_image_once(tmp_path):
+    folder = tiny_models.save(tiny_models.blip, tmp_path)
+    fast, plain = (load_model(folder, dtype="float32", sharing=sharing) for sharing in ("auto", "none"))
+    assert fast.engine.startswith("shared cross-attention")
+    calls = []
+    fast.model.text_encoder.encoder.layer[0].crossattention.self.key.register_forward_hook(lambda *_: calls.append(1))
+    results = []
+    for image in (picture(["dog"]), picture(["pizza", "cat", "skis"])):
+        results.append(plain.look(image).logits(QUESTIONS))
+        torch.testing.assert_close(fast.look(image).logits(QUESTIONS), results[-1], atol=1e-4, rtol=0)
+    assert len(calls) == 2
+    assert (results[0] - results[1]).abs().max() > 0.01
