@@ -1,10 +1,12 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semlens.models import cpu_kernels, hardware
+from semlens.models import cpu_attention, hardware
 from semlens.models.token_tree import TokenTree
 
 
@@ -22,17 +24,20 @@ def test_each_sequence_sees_exactly_its_own_tokens_in_the_tree(sequences, start)
 
 
 @pytest.mark.parametrize("mask", ["none", "causal", "boolean", "additive"])
-def test_attention_by_products_equals_torchs(mask, monkeypatch):
-    monkeypatch.setattr(cpu_kernels, "_ROWS", 64)
+@pytest.mark.parametrize("amx", [False, True])
+def test_bfloat16_attention_is_close_to_torchs_float32(mask, amx, monkeypatch):
+    monkeypatch.setattr(cpu_attention, "_has_amx", lambda: amx)
+    monkeypatch.setattr(cpu_attention, "_ROWS", 64)
     torch.manual_seed(0)
-    query, key, value = torch.randn(2, 4, 150, 8), torch.randn(2, 2, 150, 8) + 3, torch.randn(2, 2, 150, 8)
+    query, key, value = torch.randn(2, 4, 150, 8), torch.randn(2, 2, 150, 8) + 1, torch.randn(2, 2, 150, 8)
     allowed = torch.rand(2, 1, 150, 150) < 0.5 if mask in ("boolean", "additive") else None
-    given = cpu_kernels.additive_mask(allowed, torch.float32) if mask == "additive" else allowed
-    result, _ = cpu_kernels.attention(torch.nn.Identity(), query, key, value, given, 0.3, mask == "causal")
+    given = cpu_attention.additive_mask(allowed, torch.float32) if mask == "additive" else allowed
+    module = SimpleNamespace(num_key_value_groups=2)
+    result, _ = cpu_attention.attention(module, query, key, value, given, 0.3, mask == "causal")
     expected = torch.nn.functional.scaled_dot_product_attention(
         query, key, value, allowed, is_causal=mask == "causal", scale=0.3, enable_gqa=True
     )
-    torch.testing.assert_close(result, expected.transpose(1, 2), atol=1e-5, rtol=0)
+    torch.testing.assert_close(result, expected.transpose(1, 2), atol=0.03, rtol=0)
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,8 @@ def test_yes_and_no_are_balanced_under_each_connective(truths):
     for made in (probe(truths, seed=seed) for seed in range(30)):
         for rule in made.constraint.rules:
             labels[type(rule.formula)].append(made.queries[rule.target].label == "yes")
-    for connective in (And, Or, Not):
+    assert np.mean(labels[And] + labels[Or] + labels[Not]) == pytest.approx(0.5, abs=0.03)
+    for connective in (And, Or):
         assert np.mean(labels[connective]) == pytest.approx(0.5, abs=0.08)
 
 

@@ -17,7 +17,7 @@ from PIL.Image import Image
 from torch import Tensor
 from transformers.cache_utils import DynamicLayer
 
-from semlens.models.cpu_kernels import additive_mask
+from semlens.models.cpu_attention import additive_mask
 from semlens.models.prompting import NotShareable, Prompter
 from semlens.models.token_tree import TokenTree
 
