@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 
@@ -107,12 +108,31 @@ def test_a_bad_annotation_file_is_named_with_the_place(tmp_path, data, message):
         "valve;steel pipe;rust;",
         '# plant\n"valve",\n"steel pipe",\n,\nrust,',
         "Inspection 2024\n\nName\nvalve\nsteel pipe\nrust",
+        "Parts list,,\n,,\nid;Class name;notes\n1;valve;\n2;steel pipe;long\n3;rust",
         "Things to find:\n- valve\n- steel pipe\n3. rust",
     ],
 )
 def test_a_vocabulary_file_as_people_save_it(tmp_path, text):
     (tmp_path / "words.txt").write_bytes(text.encode())
     assert read_vocabulary(str(tmp_path / "words.txt")) == ["valve", "steel pipe", "rust"]
+
+
+def test_label_is_a_header_only_in_a_spreadsheet(tmp_path):
+    for name, expected in (("a.txt", ["label", "cap"]), ("a.csv", ["cap"])):
+        (tmp_path / name).write_text("label\ncap\n")
+        assert read_vocabulary(tmp_path / name) == expected
+
+
+def test_gzip_is_unpacked_up_to_the_limit(tmp_path):
+    (path := tmp_path / "a.txt.gz").write_bytes(gzip.compress(b"valve\n"))
+    assert read_vocabulary(path) == ["valve"]
+    for data, message in (
+        (gzip.compress(b"valve\n" * 10**6), "over the limit"),
+        (path.read_bytes()[:-9], "Cannot read"),
+    ):
+        path.write_bytes(data)
+        with pytest.raises(InputError, match=message):
+            read_vocabulary(path)
 
 
 def test_a_vocabulary_may_be_typed_or_listed():

@@ -11,7 +11,7 @@ from semlens.models import Answer
 
 
 class Row(msgspec.Struct, gc=False):
-    """docs/results-format.md describes each field."""
+    """docs/run-folder.md describes each field."""
 
     image: str
     probe: str

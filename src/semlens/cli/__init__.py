@@ -1,5 +1,6 @@
 """The `semlens` command. Each command imports its work when it runs, so `--help` stays quick."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -35,6 +36,8 @@ def _root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name may not fit the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="semlens")
     except semlens.SemlensError as error:

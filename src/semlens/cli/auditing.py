@@ -13,7 +13,9 @@ Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 
 
 def audit(
-    input: Annotated[Path, Argument(help="A folder of images, a COCO instances file or GQA scene graphs.")],
+    input: Annotated[
+        Path, Argument(metavar="INPUT", help="A folder of images, a COCO instances file or GQA scene graphs.")
+    ],
     model: Annotated[str, Option(metavar="M", help="A name on Hugging Face, a folder, or file.py:function.")],
     out: Annotated[Path, Option(metavar="DIR", help="The run folder. The same command continues a run.")],
     images: Annotated[Path | None, Option(metavar="DIR", help="Where an annotation file's images are.")] = None,

@@ -20,13 +20,14 @@ def print_summary(summary: dict[str, Any], out: Path) -> None:
     verdict = summary["verdict"]
     console.print(Text.assemble((verdict["status"].upper(), _STYLES[verdict["status"]]), f": {verdict['reason']}"))
     console.print(
-        f"{_printable(summary['model']['name'])}: {summary['images']:,} images, "
+        f"{_printable(summary['model']['name'])}: {_images(summary)}, "
         f"{summary['questions']:,} questions, {summary['seconds']:.1f} s"
     )
     table = _table("", "Model", "95% interval", "Always yes", "Always no")
     for title, rates, name in _lines(summary):
         constants = (percent(constant_score(rates, word, name)) for word in ("yes", "no"))
-        table.add_row(title, percent(rates[name]["value"]), interval(rates[name]), *constants)
+        bounds = "" if name == "answered" else interval(rates[name])
+        table.add_row(title, percent(rates[name]["value"]), bounds, *constants)
     console.print(table)
     for item in summary["skipped_images"][:_LISTED_SKIPS]:
         console.print(_printable(f"Skipped {item['image']}: {item['reason']}"), soft_wrap=True)
@@ -41,9 +42,7 @@ def print_comparison(result: dict[str, Any]) -> None:
         run = result[side]
         line = f"{side.capitalize()}: {run['run']} ({run['model']}, {run['verdict']['status']})"
         console.print(_printable(line), soft_wrap=True)
-    console.print(
-        f"{result['images']:,} images in common, {result['images_with_same_questions']:,} with the same questions"
-    )
+    console.print(f"{_images(result)} in common, {result['images_with_same_questions']:,} with the same questions")
     table = _table("", "First", "Second", "Change", "95% interval", "")
     for title, rates, name in _lines(result):
         d = rates[name]
@@ -64,6 +63,10 @@ def _lines(result: dict[str, Any]) -> list[tuple[str, dict[str, Any], str]]:
         for family, rates in families(probe)
     ]
     return [(title, rates, name) for title, rates, name in lines if name in rates]
+
+
+def _images(result: dict[str, Any]) -> str:
+    return f"{result['images']:,} image{'s' * (result['images'] != 1)}"
 
 
 def _console() -> Console:

@@ -27,7 +27,7 @@ class _Annotation(msgspec.Struct, gc=False):
     category_id: Id
     bbox: list[float] | None = None
     area: float | None = None
-    iscrowd: bool | None = None
+    iscrowd: bool | float | None = None
     score: float = 1.0
 
 

@@ -29,7 +29,7 @@ class _Graph(msgspec.Struct, gc=False):
 def read_gqa(text: str) -> dict[str, Scene]:
     """The scene of each image, by file name. Raises ValueError with the place of a fault."""
     scenes = {}
-    for key, raw in msgspec.json.decode(text, type=dict[str, msgspec.Raw]).items():
+    for key, raw in sorted(msgspec.json.decode(text, type=dict[str, msgspec.Raw]).items(), key=lambda item: item[0]):
         try:
             scenes[f"{key}.jpg"] = _scene(msgspec.json.decode(raw, type=_Graph, strict=False))
         except ValueError as error:

@@ -13,8 +13,9 @@ Vocabulary = str | os.PathLike[str] | Iterable[str]
 
 MAX_NAMES = 10_000
 MAX_NAME_LENGTH = 80
-_HEADERS = re.compile(r"(?:(?:class|label|object|category)[ _]?)?names?|class(?:es)?|labels|objects?|categor(?:y|ies)|"
-                      r"vocabulary|nouns?|things?|items?|sep=.?", re.I)  # fmt: skip
+_HEADER = r"(?:(?:class|label|object|category)[ _]?)?names?|class(?:es)?|objects?|categor(?:y|ies)|vocabulary|nouns?"
+# Outside a spreadsheet, these may well be things to ask about.
+_SPREADSHEET_HEADER = rf"{_HEADER}|labels?|items?|things?"
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.):])\s+")
 
 
@@ -29,27 +30,34 @@ def read_vocabulary(source: Vocabulary) -> list[str]:
     if not 1 <= len(names) <= MAX_NAMES:
         raise InputError(f"{place} has {len(names):,} names. Give 1 to {MAX_NAMES:,}, such as 'valve, pipe, rust'.")
     for name in names:
-        if len(name) > MAX_NAME_LENGTH or name.endswith("?") or not any(map(str.isalpha, name)):
+        if len(name) > MAX_NAME_LENGTH or re.search(r"[\x00-\x1f]|\?$", name) or not any(map(str.isalpha, name)):
             raise InputError(f"{place}: {name[:90]!r} is not the name of a thing. List short nouns, such as 'valve'.")
     return names
 
 
 def _names_a_file(text: str) -> bool:
-    return ("," not in text and bool(re.search(r"[/\\]|\.\w{1,5}$", text))) or os.path.isfile(text)  # noqa: PTH113
+    looks_like_a_path = "," not in text and re.search(r"[/\\]|\.\w{1,5}$", text) is not None
+    return looks_like_a_path or os.path.isfile(text)  # noqa: PTH113 (Path.is_file raises on long text)
 
 
 def _names(place: str, text: str) -> list[str]:
-    if "\0" in text:
-        raise InputError(f"{place} is not UTF-8 text. Save it as UTF-8.")
-    lines = [re.sub(r"[;\t]", ",", line) for line in text.splitlines() if not line.lstrip().startswith("#")]
+    lines = [re.sub(r"[;\t|]", ",", line) for line in text.splitlines(True) if not re.match(r"\s*(?:#|sep=)", line)]
     try:
-        rows = [[cell.strip() for cell in row if cell.strip()] for row in csv.reader(lines, skipinitialspace=True)]
+        rows = [[cell.strip() for cell in row] for row in csv.reader(lines, skipinitialspace=True)]
     except csv.Error as error:
         raise InputError(f"{place}: {error}. Put one name on each line.") from error
-    rows = [row for row in rows if row and not row[0].endswith(":")]
-    # Whatever stands above a header is a title.
-    headers = [index for index, row in enumerate(rows[:5]) if len(row) == 1 and _HEADERS.fullmatch(row[0])]
-    rows = rows[headers[-1] + 1 :] if headers and len(rows) > headers[-1] + 1 else rows
+    rows = [row for row in rows if any(row) and not row[0].endswith(":")]
+
+    header = _SPREADSHEET_HEADER if place.lower().endswith((".csv", ".tsv")) else _HEADER
+    for index, row in enumerate(rows[:5]):  # Whatever stands above a header is a title.
+        columns = [column for column, cell in enumerate(row) if re.fullmatch(header, cell, re.I)]
+        if len(columns) == 1 and (len(rows) > 1 or len(row) == 1):
+            rows = [below[columns[0] : columns[0] + 1] if len(row) > 1 else below for below in rows[index + 1 :]]
+            break
+    rows = [[cell for cell in row if cell] for row in rows]
     if len(rows) > 1 and (wide := next((row for row in rows if len(row) > 1), None)):
-        raise InputError(f"{place}: the line {', '.join(wide)[:90]!r} has several columns. Put one name on each line.")
+        raise InputError(
+            f"{place}: the line {', '.join(wide)[:90]!r} has several columns. "
+            "Put one name on each line, or give one column the header 'name'."
+        )
     return [_BULLET.sub("", name) for row in rows for name in row]

@@ -120,4 +120,5 @@ def _sizes(scene: Scene) -> dict[Noun, float]:
 
 
 def _shuffled(weights: dict[Noun, float], rng: random.Random) -> list[Noun]:
-    return sorted(weights, key=lambda name: rng.expovariate(weights[name]))
+    names = sorted(weights, key=lambda name: name.lemma)  # The order of a file's entries must not matter.
+    return sorted(names, key=lambda name: rng.expovariate(weights[name]))

@@ -89,7 +89,7 @@ class Checkpoint:
         try:
             return kind.from_pretrained(self.name, revision=revision, trust_remote_code=False, **settings)
         except Exception as error:  # A damaged or foreign checkpoint fails in many ways, in many libraries.
-            raise ModelError(f"Cannot load {self.name}: {_first_line(error)} {_advice(error)}") from error
+            raise ModelError(f"Cannot load {self.name}: {_first_sentence(error)}. {_advice(error)}") from error
 
     def _folder_digest(self) -> str:
         folder = Path(self.name)
@@ -108,7 +108,7 @@ class Checkpoint:
         except (OSError, ValueError) as error:
             raise ModelError(
                 f"Cannot find the model {self.name!r}: it is not a folder here, and Hugging Face did not "
-                f"provide it ({_first_line(error)}). Check the spelling and the network; a gated model needs "
+                f"provide it ({_first_sentence(error)}). Check the spelling and the network; a gated model needs "
                 f"`hf auth login`. A name looks like {EXAMPLE}, and a function like model.py:answer."
             ) from error
         # The Hub's cache keeps each file under snapshots/<commit>/.
@@ -127,11 +127,12 @@ def preprocess(processor: Any, image: Image, size: int | None, **inputs: Any) ->
     try:
         return processor(images=[image], return_tensors="pt", **inputs)
     except (ValueError, RuntimeError) as error:
-        raise ImageError(f"the model's processor refused it: {_first_line(error)}") from error
+        raise ImageError(f"the model's processor refused it: {_first_sentence(error)}") from error
 
 
-def _first_line(error: Exception) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0]
+def _first_sentence(error: Exception) -> str:
+    line = (str(error).strip() or type(error).__name__).splitlines()[0]
+    return line.split(". ")[0].removesuffix(".")
 
 
 def _advice(error: Exception) -> str:

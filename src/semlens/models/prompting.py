@@ -15,8 +15,11 @@ from semlens.models.options import fill
 _SLOT = "Prompt-goes-here"
 
 
-class NotShareable(Exception):
+class NotShareable(ModelError):
     """This model's prompts do not start with a common part that holds the whole image."""
+
+    def __init__(self) -> None:
+        super().__init__("This model cannot share an image between these questions. Use --sharing none.")
 
 
 class Prompter:

@@ -13,7 +13,6 @@ from semlens.language import Noun, noun, question
 from semlens.models import View
 
 _SUGGESTED = 8
-_UNSUGGESTED = 2
 # A model that cannot suggest names is asked about them in rounds, until enough are found.
 _ROUND = 8
 _MAX_SCREENED = 64
@@ -81,13 +80,14 @@ class SubjectChooser:
     def _screen(self, view: View, rng: random.Random) -> dict[Noun, float]:
         """The model's probability that each of some likely names is in the image."""
         names = list(self._vocabulary)
-        suggested = view.suggest(names, _SUGGESTED) if len(names) > _SUGGESTED + _UNSUGGESTED else names
+        suggested = view.suggest(names, _SUGGESTED) if len(names) > _SUGGESTED + 2 else names
         if suggested is None:
             order = [name for _, name in sorted((rank * rng.random(), name) for rank, name in enumerate(names))]
             rounds = [order[start : start + _ROUND] for start in range(0, min(len(order), _MAX_SCREENED), _ROUND)]
         else:
+            # A model names "a woman", not "a person", so the commonest name left is always tried, with one at random.
             rest = [name for name in names if name not in suggested]
-            rounds = [suggested + rng.sample(rest, min(len(rest), _UNSUGGESTED))]
+            rounds = [suggested + rest[:1] + rng.sample(rest[1:], min(len(rest[1:]), 1))]
         beliefs: dict[Noun, float] = {}
         for texts in rounds:
             nouns = [self._vocabulary[text] for text in texts]
