@@ -81,6 +81,12 @@ def test_a_degenerate_model_does_not_pass(coco, tmp_path, model, reason):
     assert reason in summary["verdict"]["reason"]
 
 
+def test_missing_answers_do_not_hide_a_failure(coco, tmp_path):
+    summary = semlens.audit(coco, lambda image, q: None if " or " in q else word_spotter(image, q), tmp_path)
+    assert summary["answered"] < 0.7
+    assert summary["verdict"]["status"] == "fail"
+
+
 def test_the_seed_alone_decides_the_questions(coco, tmp_path):
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
         semlens.audit(coco, logical, tmp_path / name, seed=seed)

@@ -18,24 +18,26 @@ class Verdict(TypedDict):
 def decide(figures: dict[str, Rate], threshold: float | None) -> Verdict:
     """The status is "pass", "fail" or "inconclusive"."""
     threshold = DEFAULT_THRESHOLD if threshold is None else threshold
-    answered = figures["answered"]["value"]
-    yes, contradictions = figures.get("plain_yes_rate"), figures.get("contradiction_rate")
-    status = "inconclusive"
-    if answered < MIN_ANSWERED or yes is None or contradictions is None:
-        reason = (
-            f"The model answered only {answered:.1%} of the questions with yes or no, too few to judge it. "
-            "Try another --prompt-template, or --read generated with more --max-new-tokens."
-        )
-    elif min(yes["value"], 1 - yes["value"]) <= MIN_MINORITY:
-        word, share = ("yes", yes["value"]) if yes["value"] > 0.5 else ("no", 1 - yes["value"])
-        reason = (
-            f"The model said {word} to {share:.1%} of the plain questions, so its consistency shows nothing. "
-            "Check that it sees the images, and that --vocabulary suits them."
-        )
-    else:
-        status = "fail" if contradictions["value"] > threshold else "pass"
-        reason = (
-            f"The model contradicts its own answers on {contradictions['value']:.1%} of the questions that "
-            f"follow from them, {'above' if status == 'fail' else 'within'} the limit of {threshold * 100:g}%."
-        )
+    status, reason = _judge(figures, threshold)
     return Verdict(status=status, threshold=threshold, reason=reason)
+
+
+def _judge(figures: dict[str, Rate], threshold: float) -> tuple[str, str]:
+    answered, yes, found = figures["answered"], figures.get("plain_yes_rate"), figures.get("contradiction_rate")
+    # Missing answers excuse nothing when the limit is broken even if they had all been consistent.
+    fails_anyway = found is not None and found["count"] > threshold * answered["total"]
+    if yes is None or found is None or (answered["value"] < MIN_ANSWERED and not fails_anyway):
+        return "inconclusive", (
+            f"The model answered only {answered['value']:.1%} of the questions with yes or no, too few to judge it. "
+            "The `text` in answers.jsonl shows what it said instead; another --prompt-template may help."
+        )
+    if (share := max(yes["value"], 1 - yes["value"])) >= 1 - MIN_MINORITY:
+        return "inconclusive", (
+            f"The model said {'yes' if yes['value'] > 0.5 else 'no'} to {share:.1%} of the plain questions, so its "
+            "consistency shows nothing. Check that it sees the images, and that --vocabulary suits them."
+        )
+    status, side = ("fail", "above") if found["value"] > threshold else ("pass", "within")
+    return status, (
+        f"The model contradicts its own answers on {found['value']:.1%} of the questions that follow from them, "
+        f"{side} the limit of {threshold * 100:g}%."
+    )

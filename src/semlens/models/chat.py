@@ -101,7 +101,7 @@ class ChatAnswerer:
         openings = [self.prompter.tokenizer.decode([token]) for token in logits.argmax(-1).tolist()]
         if any(is_thinking(self.prompter.ending + opening) for opening in openings):
             return "generated"
-        if any(answer.yes is not None for answer in self.reader.answers(logits)):
+        if any((answer.mass or 0) > 0.5 for answer in self.reader.answers(logits)):
             return "logits"
         replies = self._on_test_card(self._decoder).generate(self._checks, self._checkpoint.options.max_new_tokens)
         answers = map(self.read_generated, replies)

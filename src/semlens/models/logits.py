@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from semlens.models.protocol import Answer
 
 # With less than this on yes and no together, the model is about to say something else.
-MIN_MASS = 0.25
+MIN_MASS = 0.1
 
 
 class LogitReader:
