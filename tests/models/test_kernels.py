@@ -28,6 +28,7 @@ def test_each_sequence_sees_exactly_its_own_tokens_in_the_tree(sequences, start)
 def test_bfloat16_attention_is_close_to_torchs_float32(mask, amx, monkeypatch):
     monkeypatch.setattr(cpu_attention, "_has_amx", lambda: amx)
     monkeypatch.setattr(cpu_attention, "_ROWS", 64)
+    monkeypatch.setattr(cpu_attention, "_MASKED_ROWS", 64)
     torch.manual_seed(0)
     query, key, value = torch.randn(2, 4, 150, 8), torch.randn(2, 2, 150, 8) + 1, torch.randn(2, 2, 150, 8)
     allowed = torch.rand(2, 1, 150, 150) < 0.5 if mask in ("boolean", "additive") else None

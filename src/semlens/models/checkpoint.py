@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import torch
 import transformers
 from PIL.Image import Image
 
@@ -124,10 +125,15 @@ def preprocess(processor: Any, image: Image, size: int | None, **inputs: Any) ->
         else:
             image = image.copy()
             image.thumbnail((size, size))
+    # This runs beside inference. A second team of OpenMP threads would make both teams sleep at every barrier.
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
     try:
         return processor(images=[image], return_tensors="pt", **inputs)
     except (ValueError, RuntimeError) as error:
         raise ImageError(f"the model's processor refused it: {_first_sentence(error)}") from error
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _first_sentence(error: Exception) -> str:

@@ -16,6 +16,8 @@ from semlens.models.hardware import cpu_has
 
 _NAME = "semlens_cpu"
 _ROWS = 1024
+_MASKED_ROWS = 256
+_CLOSED = -1e30
 # Under this many scores a head, Python's loop costs more than the fused kernel loses.
 _MIN_SCORES = 128 * 128
 
@@ -72,19 +74,27 @@ def additive_mask(mask: Tensor, dtype: torch.dtype) -> Tensor:
 
 
 def _by_products(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scale: float, output: Tensor) -> None:
-    heads, length, _ = query.shape
-    group = heads // len(key)
+    """One item of a batch. Heads that share their keys go through each product together."""
+    heads, length, width = query.shape
+    group, keys = heads // len(key), key.shape[1]
     # Softmax ignores a shift, and scores that centre on zero lose less when rounded to bfloat16.
-    query, key, value = (t.bfloat16().contiguous() for t in (query, key - key.mean(1, keepdim=True), value))
-    buffer = query.new_empty(min(length, _ROWS), key.shape[1])
-    for head in range(heads):
-        for start in range(0, length, _ROWS):
-            rows = slice(start, start + _ROWS)
-            block = query[head, rows]
-            scores = buffer[: len(block)].addmm_(block, key[head // group].T, beta=0, alpha=scale)
+    key, value = ((key - key.mean(1, keepdim=True)).bfloat16().contiguous(), value.bfloat16().contiguous())
+    step = max(1, _ROWS // group) if mask is None else _MASKED_ROWS
+    buffer = key.new_empty(group * min(length, step) * keys)
+    for start in range(0, length, step):
+        rows, seen = slice(start, start + step), keys
+        if mask is not None:  # Early rows of a causal or tree mask see only the early keys.
+            open_keys = (mask[: 1 if mask.stride(0) == 0 else None, rows].amax((0, 1)) > _CLOSED).nonzero()
+            seen = int(open_keys[-1]) + 1 if len(open_keys) else keys
+        blocks = query[:, rows].to(torch.bfloat16, memory_format=torch.contiguous_format).reshape(len(key), -1, width)
+        scores = buffer[: blocks.shape[1] * seen].view(-1, seen)
+        for index, block in enumerate(blocks):
+            shared = slice(index * group, (index + 1) * group)
+            scores.addmm_(block, key[index, :seen].T, beta=0, alpha=scale)
             if mask is not None:
-                scores += mask[head, rows]
-            output[rows, head] = torch.softmax(scores, -1, out=scores) @ value[head // group]
+                scores.view(group, -1, seen).add_(mask[shared, rows, :seen])
+            mixed = torch.softmax(scores, -1, out=scores) @ value[index, :seen]
+            output[rows, shared] = mixed.unflatten(0, (group, -1)).transpose(0, 1)
 
 
 @cache
