@@ -94,7 +94,7 @@ def _by_products(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None,
             if mask is not None:
                 scores.view(group, -1, seen).add_(mask[shared, rows, :seen])
             mixed = torch.softmax(scores, -1, out=scores) @ value[index, :seen]
-            output[rows, shared] = mixed.unflatten(0, (group, -1)).transpose(0, 1)
+            output[rows, shared] = mixed.view(group, -1, mixed.shape[-1]).transpose(0, 1)
 
 
 @cache
