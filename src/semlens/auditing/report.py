@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+import re
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
@@ -40,7 +41,8 @@ def render_report(summary: dict[str, Any], examples: Sequence[Example]) -> str:
 
 def _rule(example: Example) -> str:
     letters = dict(zip((part.question for part in example.parts), _LETTERS, strict=False))
-    return str(Formula.from_json(example.row.formula).substitute(letters.__getitem__))
+    text = str(Formula.from_json(example.row.formula).substitute(letters.__getitem__))
+    return re.sub(r"not \w(?= (?:and|or) )", r"(\g<0>)", text)
 
 
 def _thumbnail(path: Path) -> str | None:

@@ -87,8 +87,8 @@ class ChatAnswerer:
             return self_check.reproduces(partial(self._check_logits, sharing), expected, self.model.dtype)
 
         if asked != "none" and cpu_kernels.can_tune(self.model):
-            cpu_kernels.tune(self.model, self.model.get_output_embeddings())
-            if sharing := next(filter(passes, candidates), None):
+            tuned = self_check.runs(partial(cpu_kernels.tune, self.model, self.model.get_output_embeddings()))
+            if tuned and (sharing := next(filter(passes, candidates), None)):
                 return sharing, True
             del self.model
             self._load_weights()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,8 @@ from semlens.models.options import ModelOptions
 from semlens.models.protocol import ModelInfo
 
 EXAMPLE = "HuggingFaceTB/SmolVLM-256M-Instruct"
+# Processors hold several copies of their input, and shrink it far below this anyway.
+_MAX_PIXELS = 32_000_000
 _DECIDING_FILES = (".safetensors", ".json", ".jinja", ".txt", ".model")
 
 
@@ -118,6 +121,8 @@ class Checkpoint:
 
 def preprocess(processor: Any, image: Image, size: int | None, **inputs: Any) -> Any:
     """Run a model's own processor, with the image's longest edge set by `size` if that is given."""
+    if (pixels := image.width * image.height) > _MAX_PIXELS:
+        image = image.reduce(math.ceil(math.sqrt(pixels / _MAX_PIXELS)))
     if size is not None:
         own_size = getattr(getattr(processor, "image_processor", processor), "size", None)
         if dict(own_size or {}).keys() == {"longest_edge"}:

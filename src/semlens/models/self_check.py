@@ -22,12 +22,19 @@ def test_card() -> Image.Image:
     return image
 
 
-def reproduces(compute: Callable[[], Tensor], expected: Tensor, dtype: torch.dtype) -> bool:
-    """Whether `compute` runs, and gives the logits `expected` up to the rounding of `dtype`."""
+def runs(step: Callable[[], object]) -> bool:
     try:
-        difference = compute().float() - expected
+        step()
     except Exception:  # An architecture that does not support a path may fail anywhere inside it.
         _log.debug("A fast path does not run on this model", exc_info=True)
+        return False
+    return True
+
+
+def reproduces(compute: Callable[[], Tensor], expected: Tensor, dtype: torch.dtype) -> bool:
+    """Whether `compute` runs, and gives the logits `expected` up to the rounding of `dtype`."""
+    difference = -expected
+    if not runs(lambda: difference.add_(compute())):
         return False
     error = float((difference.std(-1) / expected.std(-1)).max())
     _log.debug("A fast path differs from the plain one by %.2g of the logits' spread", error)
