@@ -2,7 +2,7 @@ import tiny_models
 import torch
 from toy_world import picture
 
-from semlens.models import load_model
+from semlens.models import cpu_kernels, load_model
 
 QUESTIONS = ["Is there a dog?", "Is it true that there is no cat, or there is a red square?", "Dog?"] * 7
 
@@ -19,3 +19,11 @@ def test_shared_cross_attention_equals_generate_and_projects_the_image_once(tmp_
         torch.testing.assert_close(fast.look(image).logits(QUESTIONS), results[-1], atol=1e-4, rtol=0)
     assert len(calls) == 2
     assert (results[0] - results[1]).abs().max() > 0.01
+
+
+def test_a_failed_tuning_falls_back_to_the_stock_model(tmp_path, monkeypatch):
+    monkeypatch.setattr(cpu_kernels, "can_tune", lambda model: True)
+    monkeypatch.setattr(cpu_kernels, "tune", lambda model, head: 1 / 0)
+    model = load_model(tiny_models.save(tiny_models.blip, tmp_path), device="cpu")
+    assert model.engine == "one pass a question on cpu"
+    assert len(model.look(picture(["dog"])).ask(QUESTIONS[:2])) == 2

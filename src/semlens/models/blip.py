@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -39,9 +39,10 @@ class BlipAnswerer:
                 layer.crossattention.self = SharedCrossAttention(layer.crossattention.self)
             for layer in self.model.text_decoder.bert.encoder.layer:
                 layer.crossattention.self.register_forward_pre_hook(_mask_padding, with_kwargs=True)
-            if tuned := cpu_kernels.can_tune(self.model):
-                cpu_kernels.tune(self.model, self.model.text_decoder.get_output_embeddings())
-            if not self_check.reproduces(self._check_logits, expected, self.model.dtype):
+            tuned = cpu_kernels.can_tune(self.model)
+            tune = partial(cpu_kernels.tune, self.model, self.model.text_decoder.get_output_embeddings())
+            intact = not tuned or self_check.runs(tune)
+            if not (intact and self_check.reproduces(self._check_logits, expected, self.model.dtype)):
                 self.shared = tuned = False
                 self._load_weights(checkpoint)
         way = "shared cross-attention" if self.shared else "one pass a question"
