@@ -1,5 +1,6 @@
 """The rows of `answers.jsonl`: one for each question, with all that is needed to recompute the figures."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -55,5 +56,5 @@ def judge(probe: Probe, answers: Sequence[Answer], digest: str) -> list[Row]:
             row.same_as = formula
         else:
             row.role, row.formula, row.implied = "composed", formula, yes_or_no(value)
-            row.violation = None if violation != violation else round(violation, 6)
+            row.violation = None if math.isnan(violation) else round(violation, 6)
     return rows

@@ -55,7 +55,7 @@ def audit(
         raise InputError(f"--fail-above is {fail_above:g}. Give a fraction from 0 to 1, such as 0.05 for 5%.")
     kinds = (kind.strip().lower() for kind in (probes.split(",") if isinstance(probes, str) else probes))
     names = None if vocabulary is None else read_vocabulary(vocabulary)
-    settings = Settings(tuple(dict.fromkeys(kinds)), questions_per_image, wording, seed, limit, names)
+    settings = Settings(list(dict.fromkeys(kinds)), questions_per_image, wording, seed, limit, names)
     source, folder = Path(input), Path(out)
     dataset = read_input(source, None if images is None else Path(images))
     run_folder.check_usable(folder)
@@ -68,7 +68,7 @@ def audit(
     with closing(RunStore(folder)) as store, run_folder.explained(folder):
         stored_images, earlier_seconds = store.totals()
         if stored_images:
-            check_same_run(folder, store.settings(), identity | {"probes": list(settings.probes)})
+            check_same_run(folder, store.settings(), identity)
             if not answerer.info.pinned:
                 check_unchanged(answerer, samples, store, folder)
         store.set_settings(identity)
@@ -82,7 +82,7 @@ def audit(
             summary = findings.summary(earlier_seconds + time.perf_counter() - started, fail_above) | {
                 "input": {"name": source.resolve().name, "kind": dataset.kind},
                 "model": asdict(answerer.info) | {"engine": answerer.engine},
-                "settings": asdict(settings) | {"probes": list(settings.probes)},
+                "settings": asdict(settings),
             }
             report = render_report(summary, findings.gallery.examples())
         run_folder.write_results(folder, summary, report)
@@ -137,5 +137,7 @@ def _ask(
         probes += GENERATORS[kind](
             Context(sample.name, sample.scene, view, chooser, budget, settings.wording, rng, declined)
         )
-    asked = [(probe, view.ask([query.text for query in probe.queries])) for probe in probes]
-    return [row for probe, answers in asked for row in judge(probe, answers, view.digest)], declined
+    rows = []
+    for probe in probes:
+        rows += judge(probe, view.ask([query.text for query in probe.queries]), view.digest)
+    return rows, declined

@@ -16,7 +16,7 @@ MAX_QUESTIONS_PER_IMAGE = 1000
 class Settings:
     """Together with the input and the model, these decide which questions are asked."""
 
-    probes: tuple[str, ...]
+    probes: list[str]
     questions_per_image: int
     wording: str
     seed: int

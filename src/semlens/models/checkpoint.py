@@ -15,7 +15,7 @@ from PIL.Image import Image
 
 from semlens.core import ImageError, ModelError
 from semlens.models.hardware import choose_device, choose_dtype
-from semlens.models.options import ModelOptions
+from semlens.models.options import ModelOptions, shrunk
 from semlens.models.protocol import ModelInfo
 
 EXAMPLE = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -128,8 +128,7 @@ def preprocess(processor: Any, image: Image, size: int | None, **inputs: Any) ->
         if dict(own_size or {}).keys() == {"longest_edge"}:
             inputs["size"] = {"longest_edge": size}
         else:
-            image = image.copy()
-            image.thumbnail((size, size))
+            image = shrunk(image, size)
     # This runs beside inference. A second team of OpenMP threads would make both teams sleep at every barrier.
     threads = torch.get_num_threads()
     torch.set_num_threads(1)

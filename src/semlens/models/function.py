@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from semlens.core import ModelError
-from semlens.models.options import ModelOptions, fill
+from semlens.models.options import ModelOptions, fill, shrunk
 from semlens.models.protocol import Answer, ModelInfo
 from semlens.models.replies import read_reply
 
@@ -40,10 +40,8 @@ class FunctionAnswerer:
         )
 
     def look(self, image: Image) -> _FunctionView:
-        if size := self.info.image_size:
-            image = image.copy()
-            image.thumbnail((size, size))
-        return _FunctionView(self, image)
+        size = self.info.image_size
+        return _FunctionView(self, image if size is None else shrunk(image, size))
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,14 @@
-"""The settings of a model, as users give them."""
+"""The settings of a model, as users give them, and how they apply to a question and an image."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from semlens.core import InputError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 DTYPES = ("auto", "float32", "bfloat16", "float16")
 READINGS = ("auto", "logits", "generated")
@@ -37,6 +43,13 @@ class ModelOptions:
             raise InputError(f"--image-size is {self.image_size}. Give 16 to {MAX_IMAGE_SIZE} pixels.")
         if self.max_new_tokens < 1:
             raise InputError(f"--max-new-tokens is {self.max_new_tokens}. Give 1 or more.")
+
+
+def shrunk(image: Image, longest_edge: int) -> Image:
+    """A copy with no edge over `longest_edge`. A smaller image is not enlarged."""
+    image = image.copy()
+    image.thumbnail((longest_edge, longest_edge))
+    return image
 
 
 def fill(template: str, question: str, system_prompt: str | None = None) -> str:

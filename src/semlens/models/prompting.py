@@ -13,6 +13,7 @@ from semlens.models.checkpoint import preprocess
 from semlens.models.options import fill
 
 _SLOT = "Prompt-goes-here"
+_SAMPLE = "Is it?"
 
 
 class NotShareable(ModelError):
@@ -33,11 +34,12 @@ class Prompter:
         self.ending = self._frame.rpartition(_SLOT)[2]
         bos = self.tokenizer.bos_token
         self._add_special_tokens = not (bos and self._frame.startswith(bos))
-        pairs = zip(self._tokens("Is it?"), self._tokens("What now?"), strict=False)
+        pairs = zip(self._tokens(_SAMPLE), self._tokens("What now?"), strict=False)
         shared = [token for token, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
         # An ordinary token at the end may merge with the start of some other prompt.
         is_control = set(shared[-1:]) <= set(self.tokenizer.get_added_vocab().values())
         self._shared = shared if is_control else shared[:-1]
+        self._sample_suffix = self.suffix(_SAMPLE)
 
     def inputs(self, image: Image, size: int | None, prompt: str) -> dict[str, Any]:
         """The whole input for one prompt, exactly as the model's own processor makes it."""
@@ -47,7 +49,7 @@ class Prompter:
 
     def prefix(self, image: Image, size: int | None) -> dict[str, Any]:
         """The input up to where prompts begin to differ."""
-        inputs, suffix = self.inputs(image, size, "Is it?"), self.suffix("Is it?")
+        inputs, suffix = self.inputs(image, size, _SAMPLE), self._sample_suffix
         ids = inputs["input_ids"]
         if ids[0, -len(suffix) :].tolist() != suffix:
             raise NotShareable
