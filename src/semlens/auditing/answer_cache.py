@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from functools import cached_property
 
 import msgspec
 
 from semlens.core import ImageError, RunError
-from semlens.formats import Sample, decode, read_bytes
-from semlens.models import Answer, Answerer, View
+from semlens.formats import Sample, decode
+from semlens.models import Answer, Answerer, ModelInfo, View
 from semlens.runtime import RunStore
 
 _RECHECKED_IMAGES = 3
@@ -27,9 +28,9 @@ class CachedView:
 
     def __init__(self, sample: Sample, model: Answerer, store: RunStore) -> None:
         self._model, self._store = model, store
-        self._data = read_bytes(sample.path)
+        self._data = sample.read()
         self.digest = hashlib.sha256(self._data).hexdigest()
-        self._key = hashlib.sha256(msgspec.json.encode([self.digest, model.info])).hexdigest()
+        self._key = hashlib.sha256(msgspec.json.encode([self.digest, _description(model.info)])).hexdigest()
         self._record = self._stored()
         self._changed = False
         self.asked: set[str] = set()
@@ -77,6 +78,11 @@ class CachedView:
 
     def _stored(self) -> _Record:
         return msgspec.json.decode(self._store.get(self._key) or b"{}", type=_Record)
+
+
+def _description(info: ModelInfo) -> dict[str, object]:
+    """The model as keys hash it. Fields that format 1 lacks are left out while unset, so its keys stay valid."""
+    return {name: value for name, value in asdict(info).items() if value or name not in ("open_template", "served")}
 
 
 def check_unchanged(model: Answerer, samples: Iterable[Sample], store: RunStore, out: object) -> None:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from semlens.auditing.figures import Tally
@@ -10,6 +9,7 @@ from semlens.auditing.gallery import Gallery
 from semlens.auditing.rows import Row
 from semlens.auditing.run_folder import FORMAT
 from semlens.auditing.verdict import decide
+from semlens.formats import Sample
 
 
 class Findings:
@@ -21,7 +21,7 @@ class Findings:
         self._questions = self._screening = 0
         self._declined: Counter[str] = Counter()
 
-    def add(self, path: Path, rows: Sequence[Row], asked: set[str], declined: Counter[str]) -> None:
+    def add(self, sample: Sample, rows: Sequence[Row], asked: set[str], declined: Counter[str]) -> None:
         """Add one image. `asked` also holds the questions that only served to choose its subjects."""
         questions = {row.question for row in rows}
         self.images += 1
@@ -29,7 +29,7 @@ class Findings:
         self._screening += len(asked - questions)
         self._declined += declined
         self._tally.add(rows)
-        self.gallery.add(path, rows)
+        self.gallery.add(sample, rows)
 
     def summary(self, seconds: float, threshold: float | None) -> dict[str, Any]:
         tally = self._tally.result()

@@ -5,9 +5,7 @@ import hashlib
 import io
 import re
 from collections.abc import Sequence
-from functools import cache
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -15,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from semlens.auditing import wording
 from semlens.auditing.gallery import Example
 from semlens.core import Formula, ImageError
-from semlens.formats import decode, read_bytes
+from semlens.formats import Sample, decode
 
 _THUMBNAIL = 400
 _LETTERS = "ABCDEFGH"
@@ -33,7 +31,7 @@ def render_report(summary: dict[str, Any], examples: Sequence[Example]) -> str:
         words=wording,
         rule=_rule,
         letters=_LETTERS,
-        thumbnail=cache(_thumbnail),
+        thumbnails={name: _thumbnail(sample) for name, sample in {e.image: e.sample for e in examples}.items()},
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -45,10 +43,10 @@ def _rule(example: Example) -> str:
     return re.sub(r"not \w(?= (?:and|or) )", r"(\g<0>)", text)
 
 
-def _thumbnail(path: Path) -> str | None:
+def _thumbnail(sample: Sample) -> str | None:
     """A small JPEG in base64, without the original's metadata."""
     try:
-        image = decode(read_bytes(path), at_least=_THUMBNAIL)
+        image = decode(sample.read(), at_least=_THUMBNAIL)
     except ImageError:
         return None
     image.thumbnail((_THUMBNAIL, _THUMBNAIL))

@@ -93,7 +93,7 @@ def _first(samples: list[Sample], limit: int | None) -> list[Sample]:
     """The samples up to the `limit`th whose file exists."""
     found = 0
     for index, sample in enumerate(samples if limit else ()):
-        if (found := found + sample.path.is_file()) == limit:
+        if (found := found + sample.exists()) == limit:
             return samples[: index + 1]
     return samples
 
@@ -122,7 +122,7 @@ def _ask_all(
             else:
                 view.save(time.perf_counter() - started)
                 file.write(encoder.encode_lines(rows))
-                findings.add(sample.path, rows, view.asked, declined)
+                findings.add(sample, rows, view.asked, declined)
             advance()
 
 

@@ -1,8 +1,8 @@
 """Readers of the user's files, one module a format."""
 
-from semlens.formats.dataset import Dataset, Sample
+from semlens.formats.dataset import Dataset, Question, Sample
 from semlens.formats.images import decode, read_bytes
 from semlens.formats.inputs import read_input
 from semlens.formats.vocabulary import Vocabulary, read_vocabulary
 
-__all__ = ["Dataset", "Sample", "Vocabulary", "decode", "read_bytes", "read_input", "read_vocabulary"]
+__all__ = ["Dataset", "Question", "Sample", "Vocabulary", "decode", "read_bytes", "read_input", "read_vocabulary"]

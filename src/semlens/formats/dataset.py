@@ -4,15 +4,39 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from semlens.core import Scene
+from semlens.formats.images import read_bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """One of the user's own questions, as typed.
+
+    `answers` holds none, the one right answer, or one from each annotator. With `options`, the question is
+    multiple choice, and an answer is the text of an option. `types` are pairs such as ("answer type", "number").
+    """
+
+    text: str
+    answers: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    id: str | None = None
+    types: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Sample:
-    """One image: its name in results, its file, and its scene if it has labels."""
+    """One image: its name in results, its file, and its scene or questions if it has any."""
 
     name: str
     path: Path
     scene: Scene | None = None
+    questions: tuple[Question, ...] = ()
+
+    def exists(self) -> bool:
+        return self.path.is_file()
+
+    def read(self) -> bytes:
+        """The bytes of the image file. Raises `ImageError`."""
+        return read_bytes(self.path)
 
 
 @dataclass(frozen=True, slots=True)

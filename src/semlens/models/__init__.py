@@ -2,6 +2,17 @@
 
 from semlens.models.loading import Model, load_model
 from semlens.models.options import ModelOptions
-from semlens.models.protocol import Answer, Answerer, ModelInfo, View
+from semlens.models.protocol import Answer, Answerer, ModelInfo, OpenQuestion, Unfinished, View, WritingView
 
-__all__ = ["Answer", "Answerer", "Model", "ModelInfo", "ModelOptions", "View", "load_model"]
+__all__ = [
+    "Answer",
+    "Answerer",
+    "Model",
+    "ModelInfo",
+    "ModelOptions",
+    "OpenQuestion",
+    "Unfinished",
+    "View",
+    "WritingView",
+    "load_model",
+]

@@ -16,12 +16,11 @@ from semlens.models import cpu_kernels, self_check
 from semlens.models.checkpoint import EXAMPLE, Checkpoint, quiet
 from semlens.models.decoding import Decoder, PlainDecoder, PrefixDecoder, TreeDecoder
 from semlens.models.logits import LogitReader
-from semlens.models.options import fill
+from semlens.models.options import SHORT_REPLY_TOKENS, YES_NO_TEMPLATE, fill, open_prompt
 from semlens.models.prompting import Prompter
-from semlens.models.protocol import Answer
+from semlens.models.protocol import Answer, OpenQuestion
 from semlens.models.replies import is_thinking, read_reply
 
-DEFAULT_TEMPLATE = "{question} Answer yes or no."
 _NAMING_PROMPT = "Name one object in this image. Answer with a single word."
 _DECODERS: dict[str, type[Decoder]] = {"tree": TreeDecoder, "prefix": PrefixDecoder, "none": PlainDecoder}
 _ENGINES = {"tree": "token tree", "prefix": "prefix cache", "none": "one pass a question"}
@@ -40,23 +39,26 @@ class ChatAnswerer:
         self._checkpoint = checkpoint
         self.prompter = Prompter(processor, options.system_prompt)
         self.reader = LogitReader(self.prompter.tokenizer)
-        self._checks = [fill(options.prompt_template or DEFAULT_TEMPLATE, q) for q in self_check.QUESTIONS]
+        self._checks = [fill(options.prompt_template or YES_NO_TEMPLATE, q) for q in self_check.QUESTIONS]
         self._load_weights()
         with torch.inference_mode():
             expected = self._expected_logits()
             sharing, tuned = self._choose_path(expected)
             self._decoder = _DECODERS[sharing]
             read = self._choose_reading(expected) if options.read == "auto" else options.read
-        self.info = checkpoint.describe(processor, DEFAULT_TEMPLATE, read)
+        self.info = checkpoint.describe(processor, YES_NO_TEMPLATE, read)
         self.engine = f"{_ENGINES[sharing]}{', tuned kernels' if tuned else ''} on {checkpoint.device}"
 
     def look(self, image: Image) -> _ChatView:
         return _ChatView(self, self._decoder(self.model, self.prompter, image, self.info.image_size))
 
-    def read_generated(self, tokens: list[int]) -> Answer:
+    def words(self, tokens: list[int]) -> str:
         # Some chat templates open the thought themselves.
         opening = "<think>" if is_thinking(self.prompter.ending) else ""
-        return read_reply(opening + self.prompter.tokenizer.decode(tokens))
+        return opening + str(self.prompter.tokenizer.decode(tokens))
+
+    def read_generated(self, tokens: list[int]) -> Answer:
+        return read_reply(self.words(tokens))
 
     def _load_weights(self) -> None:
         self.model = self._checkpoint.load_weights(transformers.AutoModelForImageTextToText)
@@ -128,6 +130,12 @@ class _ChatView:
                 answers = list(map(owner.read_generated, self.decoder.generate(distinct, info.max_new_tokens)))
         by_prompt = dict(zip(distinct, answers, strict=True))
         return [by_prompt[prompt] for prompt in prompts]
+
+    def reply(self, questions: Sequence[OpenQuestion]) -> list[str | None]:
+        owner, info = self.owner, self.owner.info
+        prompts = [owner.prompter.as_text(open_prompt(question, info.open_template)) for question in questions]
+        with torch.inference_mode(), quiet():
+            return list(map(owner.words, self.decoder.generate(prompts, info.max_new_tokens or SHORT_REPLY_TOKENS)))
 
     def suggest(self, names: Sequence[str], count: int) -> list[str] | None:
         if self.owner.info.read == "generated":

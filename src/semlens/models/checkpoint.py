@@ -80,6 +80,7 @@ class Checkpoint:
             name=Path(self.name).resolve().name if self._local else self.name,
             revision=self.revision,
             prompt_template=self.options.prompt_template or default_template,
+            open_template=self.options.open_template,
             system_prompt=self.options.system_prompt,
             preprocessing=f"{type(images).__name__} {settings}",
             image_size=self.options.image_size,

@@ -8,10 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from semlens.models.options import MIN_MASS
 from semlens.models.protocol import Answer
-
-# With less than this on yes and no together, the model is about to say something else.
-MIN_MASS = 0.1
 
 
 class LogitReader:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from string import ascii_uppercase
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+
+from semlens.core import ModelError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -28,11 +31,32 @@ class Answer:
 
 
 @dataclass(frozen=True, slots=True)
+class OpenQuestion:
+    """A question that is answered in words, or by choosing one of `options`."""
+
+    text: str
+    options: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        lines = (f"{letter}. {option}" for letter, option in zip(ascii_uppercase, self.options, strict=False))
+        return "\n".join([self.text, *lines])
+
+
+class Unfinished(ModelError):
+    """A model stopped partway through a call. `finished` holds what it had answered, by position."""
+
+    def __init__(self, message: str, finished: Mapping[int, Any]) -> None:
+        super().__init__(message)
+        self.finished = finished
+
+
+@dataclass(frozen=True, slots=True)
 class ModelInfo:
     """Everything about a model that decides its answers. Stored answers are keyed on it.
 
     `pinned` is false when `revision` may stay the same although the answers change, as with a function
-    that closes over weights.
+    that closes over weights. `open_template` is None unless the user gave one. A `served` model may answer one
+    question in two ways, and an audit measures how often.
     """
 
     name: str
@@ -45,6 +69,8 @@ class ModelInfo:
     read: str = "reply"
     max_new_tokens: int | None = None
     pinned: bool = True
+    open_template: str | None = None
+    served: bool = False
 
 
 class View(Protocol):
@@ -56,6 +82,15 @@ class View(Protocol):
 
     def suggest(self, names: Sequence[str], count: int) -> list[str] | None:
         """The `count` names that the model most readily gives for the image; None if it cannot say."""
+        ...
+
+
+@runtime_checkable
+class WritingView(View, Protocol):
+    """A view that also answers in words. Without this, open questions go unanswered."""
+
+    def reply(self, questions: Sequence[OpenQuestion]) -> list[str | None]:
+        """The model's words for each question, thought included; None where it gave none."""
         ...
 
 
