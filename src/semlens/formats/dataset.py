@@ -1,6 +1,6 @@
 """What every reader returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from semlens.core import Scene
@@ -41,8 +41,12 @@ class Sample:
 
 @dataclass(frozen=True, slots=True)
 class Dataset:
-    """`images` is the folder that the samples' names are relative to."""
+    """`images` is the folder that the samples' names are relative to.
+
+    `left_out` counts the records that were passed over, by reason.
+    """
 
     kind: str
     images: Path
     samples: list[Sample]
+    left_out: dict[str, int] = field(default_factory=dict)
