@@ -57,7 +57,7 @@ class _Dialect:
 
 class ServedAnswerer:
     def __init__(self, name: str, base_url: str, options: ModelOptions) -> None:
-        self.options, self._name = options, name
+        self.options, self._name = replace(options, base_url=None), name  # The URL may hold secrets.
         self._endpoint = Endpoint(base_url, options.api_key_env, os.environ)
         self._connection = Connection(self._endpoint, options.timeout, options.retries)
         self._dialect = _Dialect(top_logprobs=0 if options.read == "generated" else 20)
@@ -221,8 +221,7 @@ def _has_thought(text: str) -> bool:
 
 def _may_think(reply: Completion) -> bool:
     """Whether a reply has a thought, or runs on without having begun with an answer."""
-    opening = re.split(r"[.!\n]", reply.text.strip())[0]
-    return _has_thought(reply.text) or (reply.cut and read_reply(opening).yes is None)
+    return _has_thought(reply.text) or (reply.cut and not re.match(r"\W*(yes|no)\b", reply.text, re.I))
 
 
 def _test_card() -> Image.Image:
