@@ -83,7 +83,7 @@ def test_gqa(tmp_path):
     ("data", "message"),
     [
         ('{"images": [', "truncated"),
-        ([1], "Expected `object`"),
+        ([1], "record 1 is not an object"),
         ({"questions": []}, "neither COCO's"),
         ({"images": [], "annotations": []}, "captions file"),
         (coco(annotations=[{"image_id": 1, "category_id": 3}]), r"category_id 3 .*annotations\[0\]"),

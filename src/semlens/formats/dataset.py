@@ -1,10 +1,12 @@
 """What every reader returns."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from semlens.core import Scene
 from semlens.formats.images import read_bytes
+from semlens.formats.spool import Embedded
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,19 +26,23 @@ class Question:
 
 @dataclass(frozen=True, slots=True)
 class Sample:
-    """One image: its name in results, its file, and its scene or questions if it has any."""
+    """One image: its name in results, its file, and its scene or questions if it has any.
+
+    An image that came inside a table is `embedded`, and `path` is then the table's.
+    """
 
     name: str
     path: Path
     scene: Scene | None = None
     questions: tuple[Question, ...] = ()
+    embedded: Embedded | None = None
 
     def exists(self) -> bool:
-        return self.path.is_file()
+        return self.embedded is not None or os.path.isfile(self.path)  # noqa: PTH113 (Path raises on long names)
 
     def read(self) -> bytes:
         """The bytes of the image file. Raises `ImageError`."""
-        return read_bytes(self.path)
+        return read_bytes(self.path) if self.embedded is None else self.embedded.read()
 
 
 @dataclass(frozen=True, slots=True)

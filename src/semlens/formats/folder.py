@@ -8,9 +8,10 @@ from semlens.formats.dataset import Dataset, Sample
 from semlens.formats.images import SUFFIXES
 
 
-def read_folder(folder: Path) -> Dataset:
-    """Every image below `folder`, in order of name. Hidden files and folders are left out."""
-    samples, visited = [], set()
+def files_below(folder: Path) -> list[Path]:
+    """Links are followed. Hidden files and folders are left out."""
+    files: list[Path] = []
+    visited = set()
 
     def refuse(error: OSError) -> None:
         raise InputError(f"Cannot list {error.filename}: {error.strerror}. Make it readable, or move it.")
@@ -22,13 +23,21 @@ def read_folder(folder: Path) -> Dataset:
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
-        for path in (here / name for name in names if not name.startswith(".")):
-            if path.suffix.lower() in SUFFIXES:
-                samples.append(image_sample(path, folder))
+        files += (here / name for name in sorted(names) if not name.startswith("."))
+    return files
+
+
+def is_image(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES
+
+
+def read_folder(folder: Path, files: list[Path]) -> Dataset:
+    """Every image among `files`, in order of name."""
+    samples = [image_sample(path, folder) for path in files if is_image(path)]
     if not samples:
         raise InputError(
             f"{folder} holds no images, in it or below it. Give a folder of JPEG, PNG, WebP or TIFF files, "
-            "or a COCO or GQA annotation file."
+            "or a file of annotations or questions."
         )
     return Dataset("folder", folder, sorted(samples, key=lambda sample: sample.name))
 

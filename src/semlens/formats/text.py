@@ -1,26 +1,68 @@
-"""Reading the user's text files."""
+"""Reading the user's files, gzipped or not."""
 
 import gzip
+import io
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from semlens.core import InputError
 
+MAX_JSON_BYTES = 2 * 2**30
+# Tables are read piece by piece, and may hold their images.
+MAX_TABLE_BYTES = 64 * 2**30
+MAX_LINE_LENGTH = 2**27
 
-def read_text(path: Path, limit: int) -> str:
-    """The text of a UTF-8 file of at most `limit` bytes, unpacked first if its name ends in .gz."""
+
+class _Limited(io.RawIOBase):
+    def __init__(self, file: io.BufferedIOBase, limit: int, too_large: InputError) -> None:
+        self.file, self.limit, self.too_large, self.count = file, limit, too_large, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self.count += (size := self.file.readinto(buffer))
+        if self.count > self.limit:
+            raise self.too_large
+        return size
+
+
+@contextmanager
+def opened(path: Path, limit: int) -> Iterator[io.BufferedReader]:
+    """The unpacked bytes of a file, at most `limit` of them. Faults in reading or decoding become `InputError`."""
     too_large = InputError(f"{path} is over the limit of {limit:,} bytes. Split it into parts.")
     try:
         if path.stat().st_size > limit:
             raise too_large
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            data = bytearray()
-            while block := file.read(2**24):
-                data += block
-                if len(data) > limit:
-                    raise too_large
-        return data.decode("utf-8-sig")
+        with path.open("rb") as file:
+            raw = _Limited(gzip.open(file) if file.peek(2).startswith(b"\x1f\x8b") else file, limit, too_large)  # noqa: SIM115
+            yield io.BufferedReader(raw)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}. Check the file.") from error
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text (at byte {error.start}). Save it as UTF-8.") from error
+        byte = raw.count - len(error.object) + error.start
+        raise InputError(f"{path} is not UTF-8 text (at byte {byte}). Save it as UTF-8.") from error
+
+
+def read_head(path: Path) -> bytes:
+    with opened(path, MAX_TABLE_BYTES) as file:
+        return file.read(2**16)
+
+
+def read_text(path: Path, limit: int = MAX_JSON_BYTES) -> str:
+    with opened(path, limit) as file:
+        data = bytearray()
+        while block := file.read(2**20):
+            data += block
+        return data.decode("utf-8-sig")
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    with opened(path, MAX_TABLE_BYTES) as file, io.TextIOWrapper(file, "utf-8-sig") as text:
+        while line := text.readline(MAX_LINE_LENGTH + 1):
+            if len(line) > MAX_LINE_LENGTH:
+                raise InputError(f"{path} has a line of over {MAX_LINE_LENGTH:,} characters. Keep images in files.")
+            yield line

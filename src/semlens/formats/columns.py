@@ -1,0 +1,101 @@
+"""What each column of a record is for, by its name."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
+from string import ascii_lowercase
+
+# Patterns over names in lower case, with only their letters and digits. The first pattern in use wins.
+_PICTURE = "(?:image|img|photo|picture)"
+_IMAGE = rf"(?:decoded)?{_PICTURE}s?(?:bytes|base64|data|paths?|file|filepath|name|filenames?)?|file(?:names?|path)"
+_SEVERAL_IMAGES = rf"{_PICTURE}\d+|.+filenames?"
+_VAGUE_IMAGE = ("file", "path", rf"{_PICTURE}(?:url|link)", "url")
+_QUESTION = ("question", "questiontext", "questions", "query", "q")
+_VAGUE_QUESTION = ("prompt", "instruction", "text")
+_ANSWER = (
+    "answers",
+    "answer",
+    "(?:gt|gold|correct|right|true|expected|reference|groundtruth|multiplechoice)answers?|answer(?:text|optional|key)",
+    "(?:answer|correct|correctchoice|correctoption)(?:idx|index|letter)|correct(?:choice|option)",
+)
+_VAGUE_ANSWER = ("groundtruth", "gt", "expected", "labels?", "target")
+_TYPES = {"category": ("category", "type"), "answer type": ("answertype",), "question type": ("questiontype",)}
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    """Names as the file spells them. `images` show one image in several ways, unless `several_images`."""
+
+    images: tuple[str, ...]
+    several_images: bool
+    question: str
+    conversation: str
+    hint: str
+    answers: tuple[str, ...]
+    options: str
+    option_columns: tuple[str, ...]
+    lettered: bool
+    id: str
+    index: str
+    types: tuple[tuple[str, str], ...]
+    may_be_captions: bool
+    used: tuple[str, ...]
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.images and (self.question or self.conversation))
+
+
+@lru_cache(maxsize=256)
+def columns_of(names: tuple[str, ...]) -> Columns:
+    """Raises ValueError if two columns that matter have the same name."""
+    plain = [(re.sub(r"[\W_]", "", name.lower()), name) for name in names if len(name) < 100]
+    used: dict[str, None] = {}
+
+    def every(*patterns: str) -> tuple[str, ...]:
+        found = [(key, name) for pattern in patterns for key, name in plain if re.fullmatch(pattern, key)]
+        if len(dict(found)) < len(found):
+            raise ValueError(f"the columns {', '.join(repr(name) for _, name in found)} repeat a name. Rename one")
+        used.update(dict.fromkeys(name for _, name in found))
+        return tuple(name for _, name in found)
+
+    def first(*patterns: str) -> str:
+        return next((found[0] for pattern in patterns if (found := every(pattern))), "")
+
+    def series(prefix: str, marks: Iterable[object]) -> tuple[str, ...]:
+        found = tuple(takewhile(bool, (first(f"{prefix}{mark}") for mark in marks)))
+        return found if len(found) > 1 else ()
+
+    one = every(_IMAGE)
+    several = () if one else every(_SEVERAL_IMAGES)
+    vague = "" if one or several else first(*_VAGUE_IMAGE)
+    question, conversation, answers = first(*_QUESTION), first("conversations?"), every(*_ANSWER)
+    lettered = series("(?:option|choice)?", ascii_lowercase)
+    numbered = series("(?:option|choice)", range(99)) or series("(?:option|choice)", range(1, 99))
+    label = "" if answers else first(*_VAGUE_ANSWER, *(() if lettered else ("a",)))
+    return Columns(
+        images=one or several or ((vague,) if vague else ()),
+        several_images=bool(several),
+        question=question or first(*_VAGUE_QUESTION),
+        conversation="" if question else conversation,
+        hint=first("hint"),
+        answers=answers or ((label,) if label else ()),
+        options=first("options", "choices", "multiplechoices", "answer(?:options|choices)"),
+        option_columns=lettered or numbered,
+        lettered=bool(lettered),
+        id=first("questionid", "qid", "id", "index", "idx"),
+        index=first("index"),
+        types=tuple((kind, name) for kind, patterns in _TYPES.items() if (name := first(*patterns))),
+        may_be_captions=not (question or conversation or answers),
+        used=tuple(used),
+    )
+
+
+def lacking(names: tuple[str, ...]) -> str:
+    """Why these columns will not do, and the fix."""
+    columns = columns_of(names)
+    missing = "question" if columns.images else "image"
+    seen = ", ".join(repr(name[:30]) for name in names[:12])
+    return f"there is no {missing} column among {seen}. Name the columns image, question and, if you have it, answer."

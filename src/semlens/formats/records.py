@@ -1,0 +1,139 @@
+"""Records to questions: the one mapping behind JSON, CSV, TSV, Parquet and imagefolder metadata."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from semlens.core import InputError
+from semlens.formats.cells import as_answers, as_file_name, as_images, as_text, as_types, untyped
+from semlens.formats.choices import Choice, as_slots, settle
+from semlens.formats.columns import Columns, columns_of, lacking
+from semlens.formats.dataset import Dataset, Question
+from semlens.formats.listing import Listing, check_count, checked
+from semlens.formats.llava import exchanges, without_marker
+from semlens.formats.spool import Embedded, Spool
+from semlens.formats.vlmevalkit import SharedImages
+
+
+class Record(NamedTuple):
+    """`place` names the file and the row. The cells of a CSV file are not `typed`. File names start from `base`."""
+
+    place: str
+    cells: dict[str, object]
+    typed: bool = True
+    base: str = ""
+
+
+@dataclass(slots=True)
+class _Row:
+    image: str
+    question: Question
+    choices: tuple[Choice, ...]
+
+
+def read_records(
+    kind: str, path: Path, records: Iterable[Record], images: Path | None, near: Sequence[Path] = ()
+) -> Dataset:
+    """`near` are the first folders to look in for images, in place of the one that holds `path`."""
+    listing = Listing(path, near or [path.parent, path.parent / "images" / path.name.partition(".")[0]])
+    embedded, shared, rows = _EmbeddedImages(listing.embedded), SharedImages(), list[_Row]()
+    unusable, usable = "", False
+    for number, record in enumerate(records, 1):
+        check_count(max(number, len(rows)), record.place)
+        try:
+            columns = columns_of(tuple(record.cells))
+            usable = usable or columns.complete
+            if not (usable or unusable):
+                unusable = f"{record.place}: {lacking(tuple(record.cells))}"
+            if columns.conversation and kind.startswith("JSON"):
+                kind = "LLaVA"
+            found = _images(record, columns)
+            index = untyped(as_text(record.cells[columns.index])) if columns.index else ""
+            image = ""
+            if len(found) == 1:
+                name, data = found[0]
+                label = f"index-{index}" if index else f"row-{number}"
+                image = embedded.name(data, name, label) if data else as_file_name(name, record.base)
+            shared.note(record.place, index, image, inside=any(data for _, data in found))
+            if image:
+                rows += (_Row(image, *asked) for asked in _questions(record, columns))
+            else:
+                listing.left_out["several images" if found else "no image"] += 1
+        except InputError:
+            raise
+        except UnicodeError as error:
+            raise InputError(f"{record.place}: the text holds half a character. Type it again.") from error
+        except ValueError as error:
+            raise InputError(f"{record.place}: {error}.") from error
+    if unusable and not usable:
+        raise InputError(unusable)
+
+    meant, referred = iter(settle([choice for row in rows for choice in row.choices])), shared.resolved()
+    for row in rows:
+        question = (
+            replace(row.question, answers=tuple(next(meant) for _ in row.choices)) if row.choices else row.question
+        )
+        if image := referred.get(row.image, row.image):
+            listing.add(image, question)
+        else:
+            listing.left_out["several images"] += 1
+    return listing.dataset(kind, images)
+
+
+class _EmbeddedImages:
+    """Gives each distinct image one name: its own if it has one that is free, or else that of its first row."""
+
+    def __init__(self, by_name: dict[str, Embedded]) -> None:
+        self._spool, self._by_name, self._names = Spool(), by_name, dict[Embedded, str]()
+
+    def name(self, data: bytes, own: str, label: str) -> str:
+        if (image := self._spool.keep(data)) not in self._names:
+            name = own or label
+            if name in self._by_name:
+                name = f"{name} ({len(self._names) + 1})"
+            self._names[image], self._by_name[name] = name, image
+        return self._names[image]
+
+
+def _images(record: Record, columns: Columns) -> list[tuple[str, bytes | None]]:
+    forms = [found for column in columns.images if (found := as_images(record.cells[column]))]
+    if columns.several_images or len(forms) < 2:
+        return [image for found in forms for image in found]
+    best = next((found for found in forms if found[0][1]), forms[0])
+    return [(name or next((found[0][0] for found in forms if found[0][0]), ""), data) for name, data in best]
+
+
+def _questions(record: Record, columns: Columns) -> Iterator[tuple[Question, tuple[Choice, ...]]]:
+    def cell(column: str) -> object:
+        return record.cells[column] if column else None
+
+    key = untyped(as_text(cell(columns.id))) or None
+    types = as_types(*((kind, ", ".join(as_answers(cell(column), True))) for kind, column in columns.types))
+    if columns.conversation:
+        pairs = exchanges(cell(columns.conversation)) or [("", "")]
+        for turn, (text, reply) in enumerate(pairs, 1):
+            turn_key = f"{key}-{turn}" if key and len(pairs) > 1 else key
+            question = Question(without_marker(text), (reply,) if reply else (), (), turn_key, types)
+            yield checked(question, record.place), ()
+        return
+
+    text, hint = without_marker(as_text(cell(columns.question))), as_text(cell(columns.hint))
+    if text and hint not in ("", "nan"):
+        text = f"{hint}\n{text}"
+    slots = as_slots([cell(column) for column in columns.option_columns]) if columns.option_columns else ()
+    lettered = bool(slots) and columns.lettered
+    if not slots and columns.options:
+        slots = as_slots(cell(columns.options))
+    answers: tuple[str, ...] = ()
+    written = None
+    for column in columns.answers:
+        if answers := as_answers(written := cell(column), record.typed):
+            break
+    choices: tuple[Choice, ...] = ()
+    if slots and text:
+        position = not isinstance(written, str) if record.typed else not lettered
+        choices = tuple(Choice(record.place, answer, slots, lettered, position) for answer in answers)
+    elif not record.typed and answers == (as_text(written),):
+        answers = (untyped(answers[0]),)
+    yield checked(Question(text, answers, tuple(filter(None, slots)), key, types), record.place), choices
