@@ -58,8 +58,10 @@ def test_class_labels_and_options(write):
     assert sample.questions == (Question("Q?", ("y",), ("x", "y")), Question("Q?", (), ("x", "y", "z")))
 
 
-def test_numbered_image_columns_are_several_images(write, asked):
-    dataset = read_input(write("q.parquet", parquet(image_1=[b"1", b"1"], image_2=[b"2", None], question=["P", "Q"])))
+@pytest.mark.parametrize("first", ["image", "image_1"])
+def test_numbered_image_columns_are_several_images(write, asked, first):
+    content = parquet(**{first: [b"1", b"1"]}, image_2=[b"2", None], question=["P", "Q"])
+    dataset = read_input(write("q.parquet", content))
     assert (asked(dataset), dataset.left_out) == ([("row-2", "Q")], {"several images": 1})
 
 

@@ -82,7 +82,7 @@ def test_vlmevalkit_image_paths(write):
     write("images/bench/c.jpg", b"on disk")
     (sample,) = read_input(write("bench.tsv", tsv(("index", "image_path", "question"), (1, ["c.jpg"], "Q?")))).samples
     assert (sample.name, sample.read()) == ("c.jpg", b"on disk")
-    content = tsv(("index", "image_path", "image", "question"), (1, "c.jpg", TWO_64, "Q?"), (2, "c.jpg", 1, "R?"))
+    content = tsv(("index", "image_path", "image", "question"), (1, "c.jpg", TWO_64, "Q?"), (2, "d.jpg", 1, "R?"))
     (sample,) = read_input(write("bench.tsv", content)).samples
     assert (sample.name, sample.read(), len(sample.questions)) == ("c.jpg", TWO, 2)
 

@@ -10,7 +10,6 @@ from string import ascii_lowercase
 # Patterns over names in lower case, with only their letters and digits. The first pattern in use wins.
 _PICTURE = "(?:image|img|photo|picture)"
 _IMAGE = rf"(?:decoded)?{_PICTURE}s?(?:bytes|base64|data|paths?|file|filepath|name|filenames?)?|file(?:names?|path)"
-_SEVERAL_IMAGES = rf"{_PICTURE}\d+|.+filenames?"
 _VAGUE_IMAGE = ("file", "path", rf"{_PICTURE}(?:url|link)", "url")
 _QUESTION = ("question", "questiontext", "questions", "query", "q")
 _VAGUE_QUESTION = ("prompt", "instruction", "text")
@@ -68,15 +67,16 @@ def columns_of(names: tuple[str, ...]) -> Columns:
         found = tuple(takewhile(bool, (first(f"{prefix}{mark}") for mark in marks)))
         return found if len(found) > 1 else ()
 
-    one = every(_IMAGE)
-    several = () if one else every(_SEVERAL_IMAGES)
+    one = tuple(dict.fromkeys((*every("image"), *every(_IMAGE))))
+    numbered_images = every(rf"{_PICTURE}\d+")
+    several = (*one[:1], *numbered_images) if numbered_images else () if one else every(".+filenames?")
     vague = "" if one or several else first(*_VAGUE_IMAGE)
     question, conversation, answers = first(*_QUESTION), first("conversations?"), every(*_ANSWER)
     lettered = series("(?:option|choice)?", ascii_lowercase)
     numbered = series("(?:option|choice)", range(99)) or series("(?:option|choice)", range(1, 99))
     label = "" if answers else first(*_VAGUE_ANSWER, *(() if lettered else ("a",)))
     return Columns(
-        images=one or several or ((vague,) if vague else ()),
+        images=several or one or ((vague,) if vague else ()),
         several_images=bool(several),
         question=question or first(*_VAGUE_QUESTION),
         conversation="" if question else conversation,
