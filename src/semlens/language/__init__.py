@@ -1,7 +1,22 @@
-"""English: nouns, and questions realised from formulas."""
+"""English: nouns, questions realised from formulas, and formulas parsed from questions."""
 
+from semlens.language.composing import compose, negate
 from semlens.language.lexicon import Lexicon, lexicon
 from semlens.language.nouns import Noun, noun
+from semlens.language.parsing import is_yes_no, parse
 from semlens.language.realise import WORDINGS, question
+from semlens.language.tidying import sense
 
-__all__ = ["WORDINGS", "Lexicon", "Noun", "lexicon", "noun", "question"]
+__all__ = [
+    "WORDINGS",
+    "Lexicon",
+    "Noun",
+    "compose",
+    "is_yes_no",
+    "lexicon",
+    "negate",
+    "noun",
+    "parse",
+    "question",
+    "sense",
+]
