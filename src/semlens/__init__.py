@@ -6,11 +6,31 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from semlens.auditing import audit, compare
     from semlens.core import Constraint, Formula, Probe, Scene, SemlensError
+    from semlens.language import negate, parse
     from semlens.models import load_model
+    from semlens.reasoning import ask, ask_batch, consistent, project
 
-__all__ = ["Constraint", "Formula", "Probe", "Scene", "SemlensError", "audit", "compare", "load_model"]
+__all__ = [
+    "Constraint",
+    "Formula",
+    "Probe",
+    "Scene",
+    "SemlensError",
+    "ask",
+    "ask_batch",
+    "audit",
+    "compare",
+    "consistent",
+    "load_model",
+    "negate",
+    "parse",
+    "project",
+]
 
-_HOMES = {"audit": "auditing", "compare": "auditing", "load_model": "models"}
+_HOMES = {
+    "ask": "reasoning", "ask_batch": "reasoning", "audit": "auditing", "compare": "auditing", "consistent": "reasoning",
+    "load_model": "models", "negate": "language", "parse": "language", "project": "reasoning",
+}  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:

@@ -20,8 +20,9 @@ def answer(image, question):
 """
 
 
-def run(*arguments):
-    return subprocess.run([sys.executable, "-m", "semlens", *map(str, arguments)], capture_output=True, text=True)
+def run(*arguments, input=None):
+    command = [sys.executable, "-m", "semlens", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", input=input)
 
 
 def audit(source, model, out, *options):
@@ -29,7 +30,7 @@ def audit(source, model, out, *options):
 
 
 def test_help_has_an_example_and_loads_nothing_heavy():
-    for command in ([], ["audit"], ["compare"]):
+    for command in ([], ["audit"], ["compare"], ["ask"], ["negate"], ["parse"]):
         result = subprocess.run(
             [sys.executable, "-X", "importtime", "-m", "semlens", *command, "--help"], capture_output=True, text=True
         )
@@ -78,3 +79,32 @@ def test_the_same_command_continues_after_a_signal(coco, tmp_path, number, statu
     assert (tmp_path / "calls").stat().st_size == 12 * 48 + 10
     assert len(toy_world.read_rows(tmp_path / "run")) == 12 * 48
     assert len(list((tmp_path / "run").iterdir())) == 4
+
+
+def test_negate_and_parse_give_a_line_for_each_line(tmp_path):
+    text = "\ufeffIs the cat wet?\r\n\nWhat is it?\nIs there a cat or a dog?"
+    (tmp_path / "questions.txt").write_text(text, "utf-8")
+    negated = run("negate", tmp_path / "questions.txt")
+    assert negated.stdout.split("\n")[:3] == ["Is the cat not wet?", "", ""]
+    assert "Declined 1 of 3" in negated.stderr
+    assert run("negate", input=text).stdout == negated.stdout
+    assert json.loads(run("negate", "--json", input="Why?").stdout) == {"question": "Why?", "negation": None}
+    assert run("parse", input=text).stdout.splitlines()[3] == "[Is there a cat?] or [Is there a dog?]"
+
+
+def test_ask_explains_one_question_and_answers_a_batch(tmp_path):
+    toy_world.picture(["dog"]).save(tmp_path / "dog.png")
+    model = ("--model", f"{Path(toy_world.__file__)}:word_spotter")
+    explained = run("ask", tmp_path / "dog.png", "Is there a dog and no cat?", "--explain", *model).stdout
+    assert explained.startswith("yes (probability of yes 0.80)")
+    assert "Q2: Is there a cat? no (0.20)" in explained
+    (tmp_path / "batch.jsonl").write_text('{"image": "dog.png", "question": "Is there no dog?"}\n' * 2)
+    lines = run("ask", "--batch", tmp_path / "batch.jsonl", "--json", *model).stdout.splitlines()
+    assert [json.loads(line)["answer"] for line in lines] == ["no", "no"]
+    assert run("ask", tmp_path / "dog.png", *model).returncode == 2
+
+
+def test_a_dry_run_needs_no_server(coco, tmp_path):
+    options = ("--base-url", "http://127.0.0.1:1/v1", "--limit", 1, "--dry-run")
+    result = run("audit", coco, "--model", "toy", "--out", tmp_path / "run", *options)
+    assert result.stdout.startswith("97 requests (at most 101) for 48 questions on 1 image.")

@@ -2,7 +2,8 @@ import tiny_models
 import torch
 from toy_world import picture
 
-from semlens.models import cpu_kernels, load_model
+from semlens.models import OpenQuestion, cpu_kernels, load_model
+from semlens.models.options import SHORT_REPLY_TOKENS
 
 QUESTIONS = ["Is there a dog?", "Is it true that there is no cat, or there is a red square?", "Dog?"] * 7
 
@@ -19,6 +20,19 @@ def test_shared_cross_attention_equals_generate_and_projects_the_image_once(tmp_
         torch.testing.assert_close(fast.look(image).logits(QUESTIONS), results[-1], atol=1e-4, rtol=0)
     assert len(calls) == 2
     assert (results[0] - results[1]).abs().max() > 0.01
+
+
+def test_batched_replies_equal_generate(tmp_path):
+    model = load_model(folder := tiny_models.save(tiny_models.blip, tmp_path), dtype="float32")
+    stock = load_model(folder, dtype="float32", sharing="none")
+    image, expected = picture(["dog"]), []
+    for question in QUESTIONS[:3]:
+        inputs = stock.processor(image, question, return_tensors="pt")
+        tokens = stock.model.generate(**inputs, max_new_tokens=SHORT_REPLY_TOKENS)
+        expected.append(stock.processor.decode(tokens[0, 1:], skip_special_tokens=True).replace(" ", ""))
+    replies = model.look(image).reply([OpenQuestion(question) for question in QUESTIONS])
+    assert [reply.replace(" ", "") for reply in replies] == expected * 7
+    assert any(expected)
 
 
 def test_a_failed_tuning_falls_back_to_the_stock_model(tmp_path, monkeypatch):

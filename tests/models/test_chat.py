@@ -9,7 +9,7 @@ from toy_world import picture, read_rows
 
 import semlens
 from semlens.core import ImageError, InputError, ModelError
-from semlens.models import cpu_kernels, decoding, load_model, token_tree
+from semlens.models import OpenQuestion, cpu_kernels, decoding, load_model, token_tree
 
 PROMPTS = [
     "Is there a dog?",
@@ -67,6 +67,7 @@ def test_an_image_is_encoded_once_for_all_its_questions(llava):
     view.suggest(["dog", "cat"], 1)
     view.ask(PROMPTS[:2])
     view.ask(PROMPTS[2:])
+    assert len(view.reply([OpenQuestion("What is it?"), OpenQuestion("Which?", ("dog", "cat"))])) == 2
     assert len(calls) == 1
 
 

@@ -14,7 +14,7 @@ from semlens.core import RunError
 @dataclass(frozen=True, slots=True)
 class _Image:
     questions: int
-    counts: dict[Key, tuple[int, int]]
+    counts: dict[Key, tuple[float, int]]
 
 
 def compare(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> dict[str, Any]:

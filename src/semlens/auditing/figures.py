@@ -5,44 +5,67 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from semlens.auditing.intervals import ClusteredRate
-from semlens.auditing.rows import Row
+from semlens.auditing.rows import YES_OR_NO, Outcome, Row, implied
 from semlens.core import Formula
 
-# A figure's name and its scope: () for the whole run, (probe,) or (probe, family).
+# A figure's name and its scope: () for the whole run, (probe,), (probe, family), or ("types", name, value).
 Key = tuple[str, tuple[str, ...]]
 
 
-def count_image(rows: Sequence[Row]) -> dict[Key, tuple[int, int]]:
+def count_image(rows: Sequence[Row]) -> dict[Key, tuple[float, int]]:
     """For each figure that applies to this image, how many of how many questions count towards it."""
-    answers = {row.question: row.answer for row in rows}
-    by_family: defaultdict[tuple[str, str, str], list[bool]] = defaultdict(list)
+    groups: defaultdict[str, dict[str, Row]] = defaultdict(dict)
     for row in rows:
-        for figure, outcome in _outcomes(row, answers):
+        groups[row.group][row.question] = row
+    by_family: defaultdict[tuple[str, str, str], list[float]] = defaultdict(list)
+    outcomes: defaultdict[Key, list[float]] = defaultdict(list)
+    for row in rows:
+        for figure, outcome in _outcomes(row, groups[row.group]):
             if outcome is not None:
                 by_family[figure, row.probe, row.family].append(outcome)
-    counts: dict[Key, tuple[int, int]] = {}
-    for (figure, probe, family), outcomes in by_family.items():
+        for figure, score in _scores(row):
+            types = {"asked as": row.kind} | (row.given.types if row.given else {})
+            for scope in ((), *(("types", name, value) for name, value in types.items())):
+                outcomes[figure, scope].append(score)
+    for (figure, probe, family), values in by_family.items():
         for scope in ((), (probe,), (probe, family)):
-            count, total = counts.get((figure, scope), (0, 0))
-            counts[figure, scope] = count + sum(outcomes), total + len(outcomes)
-    return counts
+            outcomes[figure, scope] += values
+    return {key: (sum(values), len(values)) for key, values in outcomes.items()}
 
 
-def _outcomes(row: Row, answers: dict[str, str | None]) -> Iterator[tuple[str, bool | None]]:
+def _outcomes(row: Row, group: dict[str, Row]) -> Iterator[tuple[str, bool | None]]:
+    polar = row.kind == YES_OR_NO
     yield "answered", row.answer is not None
-    if row.answer is not None:
+    if polar and row.answer is not None:
         yield f"{row.role}_yes_rate", row.answer == "yes"
     if row.label is not None:
         yield f"{row.role}_accuracy", row.answer == row.label
         yield f"always_yes_{row.role}_accuracy", row.label == "yes"
         yield f"always_no_{row.role}_accuracy", row.label == "no"
-    if row.role == "composed":
-        yield "contradiction_rate", row.contradicts
-        formula = Formula.from_json(row.formula)
+    if row.repeat_sampled and row.repeat and None not in (row.answer, row.repeat.answer):
+        yield "repeat_noise", row.unsteady
+    if row.role != "composed":
+        return
+    yield "contradiction_rate", row.contradicts
+    formula = Formula.from_json(row.formula)
+    if polar:
         yield "always_yes_contradiction_rate", not formula.evaluate(lambda _: True)
         yield "always_no_contradiction_rate", formula.evaluate(lambda _: False)
-    if row.same_as is not None and None not in (row.answer, answers[row.same_as]):
-        yield "equivalents_differ", row.answer != answers[row.same_as]
+    if (twin := group.get(row.same_as or "")) and None not in (row.answer, twin.answer):
+        yield "equivalents_differ", None if row.unsteady or twin.unsteady else row.answer != twin.answer
+    if row.repaired:
+        follows = implied(formula, lambda question: (group[question].repaired or Outcome(None, None)).answer)
+        if None not in (follows, row.repaired.answer):
+            yield "repaired_contradiction_rate", row.repaired.answer != follows
+        if row.label is not None:
+            yield "repaired_composed_accuracy", row.repaired.answer == row.label
+
+
+def _scores(row: Row) -> Iterator[tuple[str, float]]:
+    if row.score is not None:
+        yield "vqa_accuracy", row.score
+    if row.repaired and row.repaired.score is not None:
+        yield "repaired_vqa_accuracy", row.repaired.score
 
 
 class Tally:
@@ -58,11 +81,13 @@ class Tally:
 
 
 def nest(values: dict[Key, Any]) -> dict[str, Any]:
-    """Arrange figures as `{"figures": ..., "probes": {kind: {"figures": ..., "families": {name: ...}}}}`."""
-    tree: dict[str, Any] = {"figures": {}, "probes": {}}
+    """Arrange figures as the summary has them: under `figures`, `probes` and `types`."""
+    tree: dict[str, Any] = {"figures": {}, "probes": {}, "types": {}}
     for (figure, scope), value in sorted(values.items()):
         place = tree["figures"]
-        if scope:
+        if len(scope) == 3:
+            place = tree["types"].setdefault(scope[1], {}).setdefault(scope[2], {})
+        elif scope:
             probe = tree["probes"].setdefault(scope[0], {"figures": {}, "families": {}})
             place = probe["families"].setdefault(scope[1], {}) if scope[1:] else probe["figures"]
         place[figure] = value

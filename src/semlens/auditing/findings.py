@@ -19,6 +19,7 @@ class Findings:
         self.gallery = Gallery()
         self._tally = Tally()
         self._questions = self._screening = 0
+        self._repaired = False
         self._declined: Counter[str] = Counter()
 
     def add(self, sample: Sample, rows: Sequence[Row], asked: set[str], declined: Counter[str]) -> None:
@@ -28,6 +29,7 @@ class Findings:
         self._questions += len(questions)
         self._screening += len(asked - questions)
         self._declined += declined
+        self._repaired |= any(row.repaired for row in rows)
         self._tally.add(rows)
         self.gallery.add(sample, rows)
 
@@ -35,6 +37,11 @@ class Findings:
         tally = self._tally.result()
         values = {name: rate["value"] for name, rate in tally["figures"].items()}
         accuracy = {role: values.get(f"{role}_accuracy") for role in ("plain", "composed")}
+        repaired = {
+            "contradiction_rate": values.get("repaired_contradiction_rate"),
+            "composed": values.get("repaired_composed_accuracy"),
+            "vqa_accuracy": values.get("repaired_vqa_accuracy"),
+        }
         return {
             "format": FORMAT,
             "verdict": decide(tally["figures"], threshold),
@@ -44,7 +51,10 @@ class Findings:
             "seconds": round(seconds, 3),
             "answered": values["answered"],
             "contradiction_rate": values.get("contradiction_rate"),
-            "accuracy": None if accuracy["plain"] is None else accuracy,
+            "accuracy": None if set(accuracy.values()) == {None} else accuracy,
+            "vqa_accuracy": values.get("vqa_accuracy"),
+            "repaired": repaired if self._repaired else None,
+            "repeat_noise": values.get("repeat_noise"),
             "screening_questions": self._screening,
             "declined": dict(sorted(self._declined.items())),
             "skipped_images": [{"image": name, "reason": reason} for name, reason in self.skipped.items()],

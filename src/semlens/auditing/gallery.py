@@ -29,13 +29,13 @@ class Gallery:
 
     def add(self, sample: Sample, rows: Sequence[Row]) -> None:
         """Offer an image's best contradiction of each family."""
-        by_question = {row.question: row for row in rows}
+        by_question = {(row.group, row.question): row for row in rows}
         best: dict[tuple[str, str], Example] = {}
         for row in rows:
             if row.contradicts:
-                parts = [by_question[question] for question in Formula.from_json(row.formula).atoms()]
+                parts = [by_question[row.group, question] for question in Formula.from_json(row.formula).atoms()]
                 known = [r.probability for r in (row, *parts) if r.probability is not None]
-                example = Example(min(max(p, 1 - p) for p in known), sample.name, sample, row, parts)
+                example = Example(min((max(p, 1 - p) for p in known), default=1.0), sample.name, sample, row, parts)
                 key = row.probe, row.family
                 if key not in best or example.confidence > best[key].confidence:
                     best[key] = example

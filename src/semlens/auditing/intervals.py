@@ -13,7 +13,7 @@ class Rate(TypedDict):
     value: float
     low: float
     high: float
-    count: int
+    count: float
     total: int
     images: int
 
@@ -32,14 +32,14 @@ class ClusteredRate:
     """Running sums over images, so its size does not grow with their number."""
 
     images: int = 0
-    count: int = 0
+    count: float = 0
     total: int = 0
-    _count_squares: int = 0
+    _count_squares: float = 0
     _total_squares: int = 0
-    _products: int = 0
+    _products: float = 0
 
-    def add(self, count: int, total: int) -> None:
-        """Add one image, on which `count` of `total` questions had the property."""
+    def add(self, count: float, total: int) -> None:
+        """Add one image, on which `count` of `total` questions had the property. Partial scores count too."""
         self.images += 1
         self.count += count
         self.total += total
@@ -49,7 +49,7 @@ class ClusteredRate:
 
     def estimate(self) -> Rate:
         """Wilson's interval, at the sample size that the cluster-robust variance of the ratio implies."""
-        rate = self.count / self.total
+        rate = min(self.count / self.total, 1.0)
         low, high = 0.0, 1.0
         if self.images > 1:
             squares = self._count_squares - 2 * rate * self._products + rate**2 * self._total_squares
@@ -62,10 +62,10 @@ class ClusteredRate:
             centre = (rate + spread / 2) / (1 + spread)
             half = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
             low, high = max(0.0, min(rate, centre - half)), min(1.0, max(rate, centre + half))
-        return Rate(value=rate, low=low, high=high, count=self.count, total=self.total, images=self.images)
+        return Rate(value=rate, low=low, high=high, count=round(self.count, 6), total=self.total, images=self.images)
 
 
-def paired_difference(first: Sequence[tuple[int, int]], second: Sequence[tuple[int, int]]) -> Difference:
+def paired_difference(first: Sequence[tuple[float, int]], second: Sequence[tuple[float, int]]) -> Difference:
     """The second rate less the first, from each image's (count, total) in both runs."""
     counts, totals = np.array([first, second], dtype=float).transpose(2, 0, 1)
     rates = counts.sum(1) / totals.sum(1)

@@ -3,9 +3,9 @@
 import base64
 import hashlib
 import io
-import re
 from collections.abc import Sequence
 from importlib.resources import files
+from string import ascii_uppercase
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -16,7 +16,6 @@ from semlens.core import Formula, ImageError
 from semlens.formats import Sample, decode
 
 _THUMBNAIL = 400
-_LETTERS = "ABCDEFGH"
 
 
 def render_report(summary: dict[str, Any], examples: Sequence[Example]) -> str:
@@ -30,7 +29,7 @@ def render_report(summary: dict[str, Any], examples: Sequence[Example]) -> str:
         examples=examples,
         words=wording,
         rule=_rule,
-        letters=_LETTERS,
+        letters=ascii_uppercase,
         thumbnails={name: _thumbnail(sample) for name, sample in {e.image: e.sample for e in examples}.items()},
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -38,9 +37,8 @@ def render_report(summary: dict[str, Any], examples: Sequence[Example]) -> str:
 
 
 def _rule(example: Example) -> str:
-    letters = dict(zip((part.question for part in example.parts), _LETTERS, strict=False))
-    text = str(Formula.from_json(example.row.formula).substitute(letters.__getitem__))
-    return re.sub(r"not \w(?= (?:and|or) )", r"(\g<0>)", text)
+    letters = dict(zip((part.question for part in example.parts), ascii_uppercase, strict=False))
+    return Formula.from_json(example.row.formula).substitute(lambda part: letters.get(part, "...")).bracketed()
 
 
 def _thumbnail(sample: Sample) -> str | None:

@@ -1,13 +1,14 @@
 """The settings of an audit, and the rule that a run folder belongs to one audit only."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from semlens.core import InputError, RunError
+from semlens.core import YES_NO, InputError, RunError
+from semlens.formats import Dataset
 from semlens.language import WORDINGS
-from semlens.probes import GENERATORS
+from semlens.probes import GENERATORS, choices
 
 MAX_QUESTIONS_PER_IMAGE = 1000
 
@@ -22,11 +23,9 @@ class Settings:
     seed: int
     limit: int | None
     vocabulary: list[str] | None
+    repair: bool
 
     def __post_init__(self) -> None:
-        for kind in self.probes or ("",):
-            if kind not in GENERATORS:
-                raise InputError(f"--probes has no kind {kind!r}. Choose from: {', '.join(GENERATORS)}.")
         if not (least := 2 * len(self.probes)) <= self.questions_per_image <= MAX_QUESTIONS_PER_IMAGE:
             raise InputError(
                 f"--questions-per-image is {self.questions_per_image}. Give {least} to {MAX_QUESTIONS_PER_IMAGE}."
@@ -37,9 +36,27 @@ class Settings:
             raise InputError(f"--limit is {self.limit}. Give the number of images to audit, 1 or more.")
 
 
+def probe_kinds(asked: str | Iterable[str] | None, dataset: Dataset) -> list[str]:
+    """The kinds asked for, or else those that have something to work on."""
+    kinds = {choices(question) for sample in dataset.samples for question in sample.questions if question.options}
+    has_options = bool(kinds - {YES_NO})
+    if asked is None:
+        all_have = has_options and YES_NO not in kinds and all(q.options for s in dataset.samples for q in s.questions)
+        return ["options"] if all_have else ["logic", "options"] if has_options else ["logic"]
+    names = list(
+        dict.fromkeys(kind.strip().lower() for kind in (asked.split(",") if isinstance(asked, str) else asked))
+    )
+    for kind in names or ("",):
+        if kind not in GENERATORS:
+            raise InputError(f"--probes has no kind {kind!r}. Choose from: {', '.join(GENERATORS)}.")
+    if "options" in names and not has_options:
+        raise InputError("--probes options needs multiple-choice questions, and the input has none. Leave it out.")
+    return names
+
+
 def check_same_run(out: object, stored: Mapping[str, Any], asked: Mapping[str, Any]) -> None:
-    """Refuse settings that differ from the stored ones. Only `limit` may change, and only to grow."""
-    changed = [name for name in stored if name != "limit" and stored[name] != asked.get(name)]
+    """Refuse settings that differ from the stored ones. Only `repair` may change, and `limit` may grow."""
+    changed = [name for name in stored if name not in ("limit", "repair") and stored[name] != asked.get(name)]
     if (asked["limit"] or math.inf) < (stored["limit"] or math.inf):
         changed.append("limit")
     if changed:

@@ -26,12 +26,22 @@ def _judge(figures: dict[str, Rate], threshold: float) -> tuple[str, str]:
     answered, yes, found = figures["answered"], figures.get("plain_yes_rate"), figures.get("contradiction_rate")
     # Missing answers excuse nothing when the limit is broken even if they had all been consistent.
     fails_anyway = found is not None and found["count"] > threshold * answered["total"]
-    if yes is None or found is None or (answered["value"] < MIN_ANSWERED and not fails_anyway):
+    if answered["value"] < MIN_ANSWERED and not fails_anyway:
         return "inconclusive", (
-            f"The model answered only {answered['value']:.1%} of the questions with yes or no, too few to judge it. "
+            f"The model answered only {answered['value']:.1%} of the questions readably, too few to judge it. "
             "The `text` in answers.jsonl shows what it said instead; another --prompt-template may help."
         )
-    if (share := max(yes["value"], 1 - yes["value"])) >= 1 - MIN_MINORITY:
+    if found is None:
+        return "inconclusive", (
+            "No answer follows from another, so consistency was not measured. "
+            "That takes yes/no questions in English, or multiple-choice ones."
+        )
+    if (noise := figures.get("repeat_noise")) and threshold < found["value"] <= noise["value"]:
+        return "inconclusive", (
+            f"The server changes {noise['value']:.1%} of its answers when asked again, which may be all that the "
+            f"{found['value']:.1%} of contradictions shows. Check that it honours a temperature of 0."
+        )
+    if yes and (share := max(yes["value"], 1 - yes["value"])) >= 1 - MIN_MINORITY:
         return "inconclusive", (
             f"The model said {'yes' if yes['value'] > 0.5 else 'no'} to {share:.1%} of the plain questions, so its "
             "consistency shows nothing. Check that it sees the images, and that --vocabulary suits them."

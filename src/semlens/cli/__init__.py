@@ -7,12 +7,14 @@ from typing import Annotated
 import typer
 
 import semlens
+from semlens.cli.asking import ask
 from semlens.cli.auditing import audit, compare
+from semlens.cli.language import negate, parse
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False,
                   context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})  # fmt: skip
-app.command()(audit)
-app.command()(compare)
+for command in (audit, compare, ask, negate, parse):
+    app.command()(command)
 
 
 def _print_version(asked: bool) -> None:

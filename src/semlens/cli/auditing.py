@@ -3,24 +3,24 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 import semlens
+from semlens.cli.options import Json, ModelName, with_model_options
 
-Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 
-
+@with_model_options
 def audit(
     input: Annotated[
-        Path, Argument(metavar="INPUT", help="A folder of images, a COCO instances file or GQA scene graphs.")
+        Path, Argument(metavar="INPUT", help="A folder of images, an annotation file, or a file of your questions.")
     ],
-    model: Annotated[str, Option(metavar="M", help="A name on Hugging Face, a folder, or file.py:function.")],
+    model: ModelName,
     out: Annotated[Path, Option(metavar="DIR", help="The run folder. The same command continues a run.")],
-    images: Annotated[Path | None, Option(metavar="DIR", help="Where an annotation file's images are.")] = None,
+    images: Annotated[Path | None, Option(metavar="DIR", help="Where the images of a file are.")] = None,
     limit: Annotated[int | None, Option(metavar="N", help="Audit only the first N images.")] = None,
-    probes: Annotated[str, Option(metavar="A,B", help="The kinds of probe.")] = "logic",
+    probes: Annotated[str | None, Option(metavar="A,B", help="The kinds of probe: logic, options.")] = None,
     questions_per_image: Annotated[int, Option(metavar="N", help="Distinct questions an image.")] = 48,
     vocabulary: Annotated[
         str | None,
@@ -30,28 +30,14 @@ def audit(
         str, Option(metavar="clear|paper", help='"Is it true that there is no dog?" or "Is there no dog?"')
     ] = "clear",
     seed: Annotated[int, Option(metavar="N", help="Seeds the choice of questions.")] = 0,
+    repair: Annotated[bool, Option("--repair", help="Also answer each question from its plain parts.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Count the requests, and ask nothing.")] = False,
     fail_above: Annotated[
         float | None,
         Option(metavar="RATE", help="Exit with 1 above this contradiction rate (0 to 1), or if inconclusive."),
     ] = None,
-    image_size: Annotated[
-        int | None, Option(metavar="N", help="The longest edge. 512 gives SmolVLM one tile instead of 13.")
-    ] = None,
-    prompt_template: Annotated[
-        str | None, Option(metavar="TEXT", help="The prompt, with {question} where the question goes.")
-    ] = None,
-    system_prompt: Annotated[str | None, Option(metavar="TEXT", help="A system prompt.")] = None,
-    revision: Annotated[
-        str | None, Option(metavar="REV", help="A branch or commit of the model, or a function's version.")
-    ] = None,
-    device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
-    dtype: Annotated[str, Option(metavar="NAME", help="auto, float32, bfloat16 or float16.")] = "auto",
-    read: Annotated[str, Option(metavar="HOW", help="Read answers from: auto, logits or generated.")] = "auto",
-    max_new_tokens: Annotated[int, Option(metavar="N", help="The longest generated answer.")] = 1024,
-    sharing: Annotated[
-        str, Option(metavar="HOW", help="How questions share an image: auto, tree, prefix or none.")
-    ] = "auto",
     as_json: Json = False,
+    **model_options: Any,
 ) -> None:
     """Find where a model contradicts itself, and write a report.
 
@@ -61,23 +47,24 @@ def audit(
     Example:
       semlens audit photos/ --model HuggingFaceTB/SmolVLM-256M-Instruct --out run/
     """
-    from semlens.cli.tables import print_summary
+    from semlens.cli.tables import print_requests, print_summary
 
     try:
         summary = semlens.audit(
             input, model, out, images=images, limit=limit, probes=probes, questions_per_image=questions_per_image,
-            vocabulary=vocabulary, wording=wording, seed=seed, fail_above=fail_above, image_size=image_size,
-            prompt_template=prompt_template, system_prompt=system_prompt, revision=revision, device=device,
-            dtype=dtype, read=read, max_new_tokens=max_new_tokens, sharing=sharing,
+            vocabulary=vocabulary, wording=wording, seed=seed, repair=repair, dry_run=dry_run, fail_above=fail_above,
+            **model_options,
         )  # fmt: skip
     except KeyboardInterrupt:
         print("Stopped. Finished images are saved, and the same command continues.", file=sys.stderr)
         raise Exit(130) from None
     if as_json:
         print(json.dumps(summary))
+    elif dry_run:
+        print_requests(summary)
     else:
         print_summary(summary, out)
-    if fail_above is not None and summary["verdict"]["status"] != "pass":
+    if fail_above is not None and not dry_run and summary["verdict"]["status"] != "pass":
         raise Exit(1)
 
 

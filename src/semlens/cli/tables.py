@@ -9,10 +9,21 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from semlens.auditing.run_folder import REPORT
-from semlens.auditing.wording import FAMILIES, FIGURES, constant_score, families, interval, percent
+from semlens.auditing.wording import (
+    FAMILIES,
+    FIGURES,
+    constant_score,
+    families,
+    interval,
+    percent,
+    repaired_score,
+    types,
+)
+from semlens.cli.printing import printable
 
 _STYLES = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
 _LISTED_SKIPS = 10
+_LISTED_TYPES = 12
 
 
 def print_summary(summary: dict[str, Any], out: Path) -> None:
@@ -20,20 +31,32 @@ def print_summary(summary: dict[str, Any], out: Path) -> None:
     verdict = summary["verdict"]
     console.print(Text.assemble((verdict["status"].upper(), _STYLES[verdict["status"]]), f": {verdict['reason']}"))
     console.print(
-        f"{_printable(summary['model']['name'])}: {_images(summary)}, "
+        f"{printable(summary['model']['name'])}: {_images(summary)}, "
         f"{summary['questions']:,} questions, {summary['seconds']:.1f} s"
     )
-    table = _table("", "Model", "95% interval", "Always yes", "Always no")
+    repaired = summary["repaired"] is not None
+    table = _table("", "Model", "95% interval", *["Repaired"] * repaired, "Always yes", "Always no")
     for title, rates, name in _lines(summary):
         constants = (percent(constant_score(rates, word, name)) for word in ("yes", "no"))
         bounds = "" if name == "answered" else interval(rates[name])
-        table.add_row(title, percent(rates[name]["value"]), bounds, *constants)
+        after = [percent(repaired_score(rates, name))] * repaired
+        table.add_row(title, percent(rates[name]["value"]), bounds, *after, *constants)
     console.print(table)
+    for title, counts in (("Records left out", summary["input"]["left_out"]), ("Declined", summary["declined"])):
+        if counts and summary["input"]["kind"] not in ("COCO", "GQA"):
+            console.print(f"{title}: " + "; ".join(f"{reason} ({count:,})" for reason, count in counts.items()))
     for item in summary["skipped_images"][:_LISTED_SKIPS]:
-        console.print(_printable(f"Skipped {item['image']}: {item['reason']}"), soft_wrap=True)
+        console.print(printable(f"Skipped {item['image']}: {item['reason']}"), soft_wrap=True)
     if summary["skipped"] > _LISTED_SKIPS:
         console.print(f"{summary['skipped']:,} skipped in all; summary.json names them.")
-    console.print(f"Report: {_printable(str(out / REPORT))}", soft_wrap=True)
+    console.print(f"Report: {printable(str(out / REPORT))}", soft_wrap=True)
+
+
+def print_requests(counts: dict[str, Any]) -> None:
+    most = counts["requests_at_most"]
+    bound = f" (at most {most:,})" * (most > counts["requests"])
+    print(f"{counts['requests']:,} requests{bound} for {counts['questions']:,} questions on {_images(counts)}.")
+    print("Nothing was sent. Retries, and the checks on a noisy server, are not counted.")
 
 
 def print_comparison(result: dict[str, Any]) -> None:
@@ -41,7 +64,7 @@ def print_comparison(result: dict[str, Any]) -> None:
     for side in ("first", "second"):
         run = result[side]
         line = f"{side.capitalize()}: {run['run']} ({run['model']}, {run['verdict']['status']})"
-        console.print(_printable(line), soft_wrap=True)
+        console.print(printable(line), soft_wrap=True)
     console.print(f"{_images(result)} in common, {result['images_with_same_questions']:,} with the same questions")
     table = _table("", "First", "Second", "Change", "95% interval", "")
     for title, rates, name in _lines(result):
@@ -56,12 +79,14 @@ def print_comparison(result: dict[str, Any]) -> None:
 
 def _lines(result: dict[str, Any]) -> list[tuple[str, dict[str, Any], str]]:
     """Each line's title, and the figures and name under which to find it."""
-    lines = [(title, result["figures"], name) for name, title in FIGURES.items()]
-    lines[1:1] = [
-        (f"  {FAMILIES[family][0]}", rates, "contradiction_rate")
-        for probe in result["probes"].values()
-        for family, rates in families(probe)
-    ]
+    kinds = [(FAMILIES[name][0], rates) for probe in result["probes"].values() for name, rates in families(probe)]
+    ways = {name: values for name, values in types(result) if len(values) <= _LISTED_TYPES}
+    if len(ways) > 1:  # The file's own types say more.
+        ways.pop("asked as", None)
+    under = {"contradiction_rate": kinds, "vqa_accuracy": [value for values in ways.values() for value in values]}
+    lines = []
+    for name, title in FIGURES.items():
+        lines += [(title, result["figures"], name), *((f"  {printable(t)}", r, name) for t, r in under.get(name, ()))]
     return [(title, rates, name) for title, rates, name in lines if name in rates]
 
 
@@ -76,8 +101,3 @@ def _console() -> Console:
 def _table(first: str, *headers: str) -> Table:
     columns = (Column(header, justify="right", no_wrap=True) for header in headers)
     return Table(first, *columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-
-
-def _printable(text: str) -> str:
-    """File names may hold escape sequences, which a terminal would obey."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

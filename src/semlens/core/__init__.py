@@ -3,11 +3,12 @@
 from semlens.core.constraint import Constraint, Rule
 from semlens.core.errors import ImageError, InputError, ModelError, RunError, SemlensError
 from semlens.core.formula import And, Atom, Formula, Junction, Not, Or
-from semlens.core.frechet import frechet_bounds
-from semlens.core.probe import Probe, Query, yes_or_no
+from semlens.core.frechet import frechet_bounds, graded
+from semlens.core.probe import YES_NO, Probe, Query, yes_or_no
 from semlens.core.scene import Entity, Relation, Scene
 
 __all__ = [
+    "YES_NO",
     "And",
     "Atom",
     "Constraint",
@@ -27,5 +28,6 @@ __all__ = [
     "Scene",
     "SemlensError",
     "frechet_bounds",
+    "graded",
     "yes_or_no",
 ]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from semlens.core.formula import Formula
-from semlens.core.frechet import Array, bounds_in, namespace
+from semlens.core.frechet import TIE, Array, bounds_in, graded, namespace
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +36,6 @@ class Constraint:
     rules: tuple[Rule, ...]
 
     def __post_init__(self) -> None:
-        if not self.rules:
-            raise ValueError("a constraint needs at least one rule")
         for rule in self.rules:
             operands = rule.formula.atoms()
             if not all(0 <= index < self.size for index in (rule.target, *operands)):
@@ -50,6 +48,8 @@ class Constraint:
         if probabilities.shape[-1:] != (self.size,):
             raise ValueError(f"expected shape (..., {self.size}), got {tuple(probabilities.shape)}")
         xp = namespace(probabilities)
+        if not self.rules:
+            return probabilities[..., :0], probabilities[..., :0]
         columns = xp.unstack(probabilities, axis=-1)
         lows, highs = zip(*[bounds_in(xp, r.formula, columns.__getitem__) for r in self.rules], strict=True)
         return xp.stack(lows, axis=-1), xp.stack(highs, axis=-1)
@@ -60,6 +60,23 @@ class Constraint:
         xp = namespace(probabilities)
         target = probabilities[..., [rule.target for rule in self.rules]]
         return xp.maximum(xp.maximum(low - target, target - high), xp.zeros_like(target))
+
+    def enforce(self, probabilities: Array) -> Array:
+        """The nearest probabilities that leave the other inputs alone and give each target its implied answer.
+
+        A target ends within its bounds, and on the right side of a half. One that is NaN is filled in.
+        """
+        xp = namespace(probabilities)
+        columns, done = list(xp.unstack(probabilities, axis=-1)), set()
+        for rule in self.rules:
+            if rule.target not in done:
+                done.add(rule.target)
+                given, follows = columns[rule.target], graded(xp, rule.formula, columns.__getitem__)
+                low, high = bounds_in(xp, rule.formula, columns.__getitem__)
+                value = xp.minimum(xp.maximum(xp.where(xp.isnan(given), follows, given), low), high)
+                edge = xp.where(follows > 0.5, xp.full_like(value, 0.5 + TIE), xp.full_like(value, 0.5))
+                columns[rule.target] = xp.where((value > 0.5) == (follows > 0.5), value, edge)
+        return xp.stack(columns, axis=-1)
 
     def implied(self, answers: Sequence[bool | None]) -> list[bool | None]:
         """For each rule, the answer that its target must have; None where missing answers leave it open."""

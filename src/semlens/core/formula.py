@@ -51,6 +51,19 @@ class Formula(Generic[K]):
         """Nested lists such as `["and", "dog", ["not", "cat"]]`. Keys must be strings or numbers."""
         raise NotImplementedError
 
+    def bracketed(self) -> str:
+        """As `str`, but with "(not A) or B" for "not A or B", which people read in two ways."""
+        if isinstance(self, Not):
+            inner = self.operand.bracketed()
+            return f"not ({inner})" if isinstance(self.operand, Junction) else f"not {inner}"
+        if not isinstance(self, Junction):
+            return str(self)
+        *earlier, last = self.operands
+        words = [str(f) if isinstance(f, Atom) else f"({f.bracketed()})" for f in earlier]
+        return f" {self.word} ".join(
+            [*words, f"({last.bracketed()})" if isinstance(last, Junction) else last.bracketed()]
+        )
+
     @staticmethod
     def from_json(data: Any) -> Formula[Any]:
         """The inverse of `to_json`."""

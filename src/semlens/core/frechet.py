@@ -8,6 +8,8 @@ from semlens.core.formula import And, Atom, Formula, K, Not, Or
 
 # A NumPy array or a torch tensor.
 Array = Any
+# A half counts as no, so its negation must be moved this far to count as yes.
+TIE = 1e-6
 
 
 def namespace(array: Array) -> Any:
@@ -29,6 +31,24 @@ def frechet_bounds(formula: Formula[K], probability: Callable[[K], Array]) -> tu
     [0.25, 0.5]
     """
     return bounds_in(namespace(probability(formula.atoms()[0])), formula, probability)
+
+
+def graded(xp: Any, formula: Formula[K], probability: Callable[[K], Array]) -> Array:
+    """One probability within the bounds: the least of a conjunction's operands, the greatest of a disjunction's.
+
+    It is above a half exactly when the formula is true of the atoms that are, which a product would not be:
+    two yeses of 0.6 would make a no.
+    """
+    match formula:
+        case Atom(key):
+            value = probability(key)
+            return xp.where(value == 0.5, value - TIE, value)
+        case Not(operand):
+            return 1 - graded(xp, operand, probability)
+        case And(operands) | Or(operands):
+            values = [graded(xp, operand, probability) for operand in operands]
+            return reduce(xp.minimum if isinstance(formula, And) else xp.maximum, values)
+    raise TypeError(f"{formula!r} is not a formula")
 
 
 def bounds_in(xp: Any, formula: Formula[K], probability: Callable[[K], Array]) -> tuple[Array, Array]:

@@ -1,24 +1,29 @@
 """Probes: related inputs, and the constraint that ties their answers."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 from semlens.core.constraint import Constraint
+
+YES_NO = ("yes", "no")
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
     """One input to a model.
 
-    `images` are names within the user's data. `label` is the right answer, where it is known. `family` and
-    `form` say how the text was made, coarsely and exactly: "or", and "A or not B".
+    `images` are names within the user's data. With no `choices`, the question is open. `label` is the right
+    answer, where it is known. `family` and `form` say how the text was made, coarsely and exactly: "or", and
+    "A or not B". `source` is the user's own record of the question, if it is theirs.
     """
 
     images: tuple[str, ...]
     text: str
-    choices: tuple[str, ...] = ("yes", "no")
+    choices: tuple[str, ...] = YES_NO
     label: str | None = None
     family: str = "plain"
     form: str = "A"
+    source: Hashable = None
 
     def __post_init__(self) -> None:
         if self.label is not None and self.choices and self.label not in self.choices:
@@ -30,7 +35,8 @@ class Probe:
     """Queries made by the generator `kind`. `group` names them as a unit that no split may separate.
 
     A query that no rule targets is plain. The others are composed, and the first rule that targets one
-    defines it by plain queries. A later rule on the same target ties it to an equivalent query.
+    defines it by plain queries. A later rule on the same target ties it to an equivalent query. Between
+    queries with other choices than yes and no, a rule can only say that the answers are the same.
     """
 
     kind: str

@@ -1,8 +1,10 @@
 """Models behind one small protocol. Importing this package loads neither torch nor transformers."""
 
 from semlens.models.loading import Model, load_model
+from semlens.models.normalising import normalise, score
 from semlens.models.options import ModelOptions
-from semlens.models.protocol import Answer, Answerer, ModelInfo, OpenQuestion, Unfinished, View, WritingView
+from semlens.models.protocol import Answer, Answerer, ModelInfo, OpenQuestion, Unfinished, View, WritingView, reply
+from semlens.models.replies import excerpt, read_reply, read_words
 
 __all__ = [
     "Answer",
@@ -14,5 +16,11 @@ __all__ = [
     "Unfinished",
     "View",
     "WritingView",
+    "excerpt",
     "load_model",
+    "normalise",
+    "read_reply",
+    "read_words",
+    "reply",
+    "score",
 ]

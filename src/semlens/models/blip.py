@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any
@@ -15,12 +16,14 @@ from semlens.core import ModelError
 from semlens.models import cpu_kernels, self_check
 from semlens.models.checkpoint import Checkpoint, preprocess, quiet
 from semlens.models.logits import LogitReader
-from semlens.models.options import fill
-from semlens.models.protocol import Answer
+from semlens.models.options import SHORT_REPLY_TOKENS, fill
+from semlens.models.protocol import Answer, OpenQuestion
 
 _NAMING_PROMPT = "What object is in the picture?"
 # Questions are sorted by length, so small batches hold little padding.
 _BATCH = 16
+# BLIP's tokenizer writes "10 : 30" and "men ' s".
+_SPACED_MARK = re.compile(r" ([':/-]) |(?<=\d) ?(\.) (?=\d)")
 
 
 class BlipAnswerer:
@@ -100,6 +103,22 @@ class _BlipView:
         prompts = [fill(info.prompt_template, question, info.system_prompt) for question in questions]
         return self._owner.reader.answers(self.logits(prompts)) if prompts else []
 
+    def reply(self, questions: Sequence[OpenQuestion]) -> list[str | None]:
+        info = self._owner.info
+        # BLIP knows no letters, but picks one of "red, green or blue?".
+        texts = [
+            f"{q.text} {', '.join(q.options[:-1])} or {q.options[-1]}?" if q.options else q.text for q in questions
+        ]
+        prompts = [fill(info.open_template or "{question}", text, info.system_prompt) for text in texts]
+        replies: list[str | None] = []
+        with torch.inference_mode(), quiet():
+            size = _BATCH if self._owner.shared else 1
+            for start in range(0, len(prompts), size):
+                tokens = self._generated(prompts[start : start + size])
+                words = self._owner.processor.tokenizer.batch_decode(tokens, skip_special_tokens=True)
+                replies += [_SPACED_MARK.sub(r"\1\2", text) for text in words]
+        return replies
+
     def suggest(self, names: Sequence[str], count: int) -> list[str]:
         return self._owner.reader.likeliest(self.logits([_NAMING_PROMPT])[0], names, count)
 
@@ -114,8 +133,9 @@ class _BlipView:
 
     def _tokens(self, prompts: list[str]) -> dict[str, Tensor]:
         tokens = self._owner.processor.tokenizer(
-            prompts, padding=True, return_token_type_ids=False, split_special_tokens=True, return_tensors="pt"
-        )
+            prompts, padding=True, truncation=True, return_token_type_ids=False, split_special_tokens=True,
+            max_length=self._model.config.text_config.max_position_embeddings, return_tensors="pt",
+        )  # fmt: skip
         return dict(tokens.to(self._model.device))
 
     def _plain(self, prompt: str) -> Tensor:
@@ -135,11 +155,29 @@ class _BlipView:
         return states
 
     def _shared(self, prompts: list[str]) -> Tensor:
+        return self._next_logits(*self._encoded(prompts))
+
+    def _encoded(self, prompts: list[str]) -> tuple[Tensor, Tensor, Tensor]:
+        """The start of each answer, the questions' states, and their mask."""
         model, tokens = self._model, self._tokens(prompts)
-        logits: Tensor = model.text_decoder(
-            input_ids=torch.full((len(prompts), 1), model.decoder_start_token_id, device=model.device),
-            encoder_hidden_states=model.text_encoder(**tokens, encoder_hidden_states=self._image)[0],
-            encoder_attention_mask=tokens["attention_mask"],
-            use_cache=False,
+        start = torch.full((len(prompts), 1), model.decoder_start_token_id, device=model.device)
+        return start, model.text_encoder(**tokens, encoder_hidden_states=self._image)[0], tokens["attention_mask"]
+
+    def _next_logits(self, answers: Tensor, states: Tensor, mask: Tensor) -> Tensor:
+        logits: Tensor = self._model.text_decoder(
+            input_ids=answers, encoder_hidden_states=states, encoder_attention_mask=mask, use_cache=False
         ).logits
-        return logits[:, 0]
+        return logits[:, -1]
+
+    def _generated(self, prompts: list[str]) -> list[list[int]]:
+        """The greedy answers. They are a word or two long, so a cache would save nothing."""
+        answers, states, mask = self._encoded(prompts)
+        stop = self._model.config.text_config.sep_token_id
+        for _ in range(SHORT_REPLY_TOKENS):
+            if not (going := answers[:, -1] != stop).any():
+                break
+            following = torch.full_like(answers[:, 0], stop)
+            following[going] = self._next_logits(answers[going], states[going], mask[going]).argmax(-1)
+            answers = torch.cat([answers, following[:, None]], dim=1)
+        tokens: list[list[int]] = answers[:, 1:].tolist()
+        return tokens

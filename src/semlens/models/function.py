@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from semlens.core import ModelError
 from semlens.models.options import ModelOptions, fill, shrunk
-from semlens.models.protocol import Answer, ModelInfo
+from semlens.models.protocol import Answer, ModelInfo, OpenQuestion
 from semlens.models.replies import read_reply
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ class FunctionAnswerer:
             revision=options.revision or _source_digest(code),
             pinned=options.revision is not None,
             prompt_template=options.prompt_template or "{question}",
+            open_template=options.open_template,
             system_prompt=options.system_prompt,
             image_size=options.image_size,
         )
@@ -53,6 +54,15 @@ class _FunctionView:
         info = self.model.info
         prompts = [fill(info.prompt_template, question, info.system_prompt) for question in questions]
         return [self._read(self.model.function(self.image, prompt), prompt) for prompt in prompts]
+
+    def reply(self, questions: Sequence[OpenQuestion]) -> list[str | None]:
+        info = self.model.info
+        prompts = [
+            fill(info.open_template or "{question}", str(question), info.system_prompt) for question in questions
+        ]
+        replies = (self.model.function(self.image, prompt) for prompt in prompts)
+        # A count is an answer. A probability or a bool comes from a function that knows only yes and no.
+        return [str(reply) if isinstance(reply, str) or type(reply) is int else None for reply in replies]
 
     def suggest(self, names: Sequence[str], count: int) -> None:
         return None

@@ -41,6 +41,11 @@ class OpenQuestion:
         lines = (f"{letter}. {option}" for letter, option in zip(ascii_uppercase, self.options, strict=False))
         return "\n".join([self.text, *lines])
 
+    @classmethod
+    def read(cls, listing: str, options: tuple[str, ...]) -> OpenQuestion:
+        """The inverse of `str`."""
+        return cls(listing.removesuffix(str(cls("", options))), options)
+
 
 class Unfinished(ModelError):
     """A model stopped partway through a call. `finished` holds what it had answered, by position."""
@@ -104,3 +109,8 @@ class Answerer(Protocol):
     def look(self, image: Image) -> View:
         """Preprocess an RGB image. May be called from another thread while an earlier view is in use."""
         ...
+
+
+def reply(view: View, questions: Sequence[OpenQuestion]) -> list[str | None]:
+    """The replies of any view, whether or not it can write."""
+    return view.reply(questions) if questions and isinstance(view, WritingView) else [None] * len(questions)

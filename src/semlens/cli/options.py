@@ -1,0 +1,52 @@
+"""The options that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from typer import Option
+
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+ModelName = Annotated[
+    str, Option(metavar="M", help="A name on Hugging Face or on --base-url, a folder, or file.py:function.")
+]
+
+# Name, type, metavar and help. The defaults are those of `ModelOptions`, which an option left out does not override.
+_MODEL_OPTIONS = (
+    ("image_size", int, "N", "The longest edge. 512 gives SmolVLM one tile instead of 13."),
+    ("prompt_template", str, "TEXT", "The prompt of a yes/no question, with {question} where that goes."),
+    ("open_template", str, "TEXT", "The same for an open question."),
+    ("system_prompt", str, "TEXT", "A system prompt."),
+    ("revision", str, "REV", "A branch or commit of the model, or a function's or server's version."),
+    ("device", str, "NAME", "auto, cpu, cuda, cuda:N or mps."),
+    ("dtype", str, "NAME", "auto, float32, bfloat16 or float16."),
+    ("read", str, "HOW", "Read yes and no from: auto, logits or generated."),
+    ("max_new_tokens", int, "N", "The longest generated answer, thought included."),
+    ("sharing", str, "HOW", "How questions share an image: auto, tree, prefix or none."),
+    ("base_url", str, "URL", "An OpenAI-compatible server, such as http://127.0.0.1:8000/v1."),
+    ("api_key_env", str, "NAME", "The environment variable with the server's key, if not SEMLENS_API_KEY."),
+    ("concurrency", int, "N", "The most requests that are open at once."),
+    ("timeout", float, "SECONDS", "How long to wait for one answer from the server."),
+    ("retries", int, "N", "How often to send a failed request again."),
+)
+
+
+def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `load_model`. It receives those that were typed in its `**model_options`."""
+    signature = inspect.signature(command)
+    added = [
+        inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=None,
+            annotation=Annotated[kind | None, Option(metavar=metavar, help=text)],
+        )
+        for name, kind, metavar, text in _MODEL_OPTIONS
+    ]  # fmt: skip
+    own = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
+
+    def run(**values: Any) -> None:
+        command(**{name: value for name, value in values.items() if value is not None or name in signature.parameters})
+
+    run.__name__, run.__doc__ = command.__name__, command.__doc__
+    run.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+    return run

@@ -1,0 +1,126 @@
+"""Answering the user's questions by their parts, and saying why."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+from PIL.Image import Image
+
+from semlens.core import Atom, ImageError, frechet_bounds, yes_or_no
+from semlens.formats import decode, read_bytes
+from semlens.formats.batches import checked_question, read_batch
+from semlens.language import is_yes_no
+from semlens.models import Model, OpenQuestion, excerpt, read_words
+from semlens.reasoning.repair import ConsistentView, Reasoned, consistent
+from semlens.runtime import prefetched
+
+Picture = str | os.PathLike[str] | Image
+
+
+@overload
+def ask(image: Picture, question: str, model: Model, **model_options: Any) -> dict[str, Any]: ...
+@overload
+def ask(image: Picture, question: list[str], model: Model, **model_options: Any) -> list[dict[str, Any]]: ...
+def ask(image: Picture, question: str | list[str], model: Model, **model_options: Any) -> Any:
+    """Answer a question, or a list of questions, about an image file or a PIL image.
+
+    A result has `answer`, `probability`, `parts` and an `explanation`. Load the model once with `load_model`
+    to ask about many images.
+
+        semlens.ask("photo.jpg", "Is the dog brown and not asleep?", model)["answer"]
+    """
+    questions = [checked_question(text) for text in ([question] if isinstance(question, str) else question)]
+    picture = image.convert("RGB") if isinstance(image, Image) else _opened(Path(image))
+    results = _answered(consistent(model, **model_options).look(picture), questions)
+    return results[0] if isinstance(question, str) else results
+
+
+def ask_batch(file: str | os.PathLike[str], model: Model, **model_options: Any) -> Iterator[dict[str, Any]]:
+    """A result for each line `{image, question}` of a file, in order. One whose image is damaged has an `error`.
+
+    The questions about an image are asked together, wherever they stand in the file.
+    """
+    items = read_batch(Path(file))
+    by_image: defaultdict[Path, list[int]] = defaultdict(list)
+    for index, item in enumerate(items):
+        by_image[item.path].append(index)
+    answerer = consistent(model, **model_options)
+    results: dict[int, dict[str, Any]] = {}
+    printed = 0
+    with closing(prefetched(lambda path: answerer.look(_opened(path)), by_image)) as views:
+        for path, view in views:
+            questions = [items[index].question for index in by_image[path]]
+            try:
+                found = _answered(view.result(), questions)
+            except ImageError as error:
+                found = [_result(question, None, str(error)) | {"error": str(error)} for question in questions]
+            results.update(zip(by_image[path], found, strict=True))
+            while printed in results:
+                yield {"image": items[printed].image, **results.pop(printed)}
+                printed += 1
+
+
+def _opened(path: Path) -> Image:
+    try:
+        return decode(read_bytes(path))
+    except ImageError as error:
+        raise ImageError(f"Cannot use the image {path}: {error}.") from error
+
+
+def _answered(view: ConsistentView, questions: Sequence[str]) -> list[dict[str, Any]]:
+    polar = [question for question in questions if is_yes_no(question)]
+    results = {question: _explained(question, r) for question, r in zip(polar, view.reason(polar), strict=True)}
+    others = [OpenQuestion(question) for question in questions if question not in results]
+    for other, text in zip(others, view.reply(others), strict=True):
+        answer = read_words(other, text)
+        why = "This is not a yes/no question, so the model answered it as it stands."
+        results[other.text] = _result(other.text, answer, why) | {"text": text and excerpt(text)}
+    return [dict(results[question]) for question in questions]
+
+
+def _result(question: str, answer: str | None, explanation: str) -> dict[str, Any]:
+    blank: dict[str, Any] = {"probability": None, "parts": [], "formula": None, "bounds": None, "text": None}
+    return {"question": question, "answer": answer, **blank, "explanation": explanation}
+
+
+def _explained(question: str, reasoned: Reasoned) -> dict[str, Any]:
+    formula, answer = reasoned.formula, reasoned.answer
+    probabilities = {part: a.probability for part, a in reasoned.parts.items()}
+    bounds = None
+    if None not in probabilities.values():
+        bounds = [round(float(b), 6) for b in frechet_bounds(formula, lambda part: np.asarray(probabilities[part]))]
+    parts = [
+        {"question": part, "answer": yes_or_no(a.yes), "probability": a.probability}
+        for part, a in reasoned.parts.items()
+    ]
+    return _result(question, yes_or_no(answer.yes), _explanation(reasoned, bounds)) | {
+        "probability": answer.probability,
+        "parts": parts,
+        "formula": formula.to_json(),
+        "bounds": bounds,
+        "text": answer.text,
+    }
+
+
+def _explanation(reasoned: Reasoned, bounds: list[float] | None) -> str:
+    if isinstance(reasoned.formula, Atom):
+        return "No logic was found in this question, so the model answered it as it stands."
+    names = {part: f"Q{number}" for number, part in enumerate(reasoned.parts, 1)}
+    lines = [
+        f"{names[part]}: {part} "
+        + ("no answer" if a.probability is None else f"{yes_or_no(a.yes)} ({a.probability:.2f})")
+        for part, a in reasoned.parts.items()
+    ]
+    rule, verdict = reasoned.formula.substitute(names.__getitem__).bracketed(), yes_or_no(reasoned.answer.yes)
+    lines.append(
+        f"The question means: {rule}. " + (f"So the answer is {verdict}." if verdict else "That is left open.")
+    )
+    if bounds and len(names) > 1:
+        lines.append(f"However the parts depend on each other, the probability is {bounds[0]:.2f} to {bounds[1]:.2f}.")
+    return "\n".join(lines)
