@@ -19,8 +19,10 @@ MODALS = frozenset(["can", "could", "will", "would", "shall", "should", "may", "
 AUXILIARIES = BE | MODALS | {"do", "does", "did", "has", "have", "had"}
 PLURALS = {"is": "are", "was": "were", "does": "do", "has": "have"}
 _SINGULAR, _PLURAL = frozenset(PLURALS), frozenset(PLURALS.values())
-# How far the best split must lead the next.
-_MARGIN = 0.5
+# How far the best split must lead the next to be used at all, and to be sure. A quarter of those between are wrong.
+_MARGIN, _SURE_MARGIN = 0.5, 1.8
+# A reading that costs this much over one a word has passed over something that the grammar does not know.
+_STRAINED = 8.0
 # How much better a reading must be to show that the verb does not agree with its subject.
 _DISAGREEMENT = 3.5
 _ASSERTED = {
@@ -30,17 +32,19 @@ _ASSERTED = {
     "anything": "something",
     "anywhere": "somewhere",
 }
+_PRONOUNS = frozenset(["it", "he", "she", "they", "we", "you", "i"])
 _KEEPS_ANY = frozenset(["not", "no", "never", "without", "than", "if", "whether", "before"])
 
 
 @dataclass(frozen=True, slots=True)
 class Clause:
-    """`cost` says how unusual the reading is, in the units of the grammar."""
+    """`cost` says how unusual the reading is, in the units of the grammar. Only a `sure` one may be reworded."""
 
     auxiliary: str
     subject: Words
     predicate: Words
     cost: float = 0.0
+    sure: bool = True
 
     @property
     def existential(self) -> bool:
@@ -111,9 +115,11 @@ def read_question(words: Words) -> Clause | None:
             costs[end] = predicate.cost(classes, end)
         readings[end, agrees] = min(readings.get((end, agrees), inf), cost + costs[end] + _DISAGREEMENT * (not agrees))
     (end, agrees), cost = min(readings.items(), key=lambda item: item[1], default=((0, False), inf))
-    if not agrees or cost == inf or any(other < cost + _MARGIN for (at, _), other in readings.items() if at != end):
+    runner_up = min((other for (at, _), other in readings.items() if at != end), default=inf)
+    if not agrees or cost == inf or runner_up < cost + _MARGIN:
         return None
-    return Clause(auxiliary, rest[:end], rest[end:], cost)
+    strained = cost > _STRAINED + len(rest) and rest[0].lower() not in _PRONOUNS
+    return Clause(auxiliary, rest[:end], rest[end:], cost, sure=runner_up >= cost + _SURE_MARGIN and not strained)
 
 
 def read_statement(words: Words) -> Clause | None:
@@ -172,7 +178,7 @@ def _predicate(auxiliary: str) -> str:
 
 def _subjects(words: Words, classes: list[Tags], auxiliary: str) -> Iterator[tuple[int, float, bool]]:
     """Each end of a possible subject, its cost, and whether the auxiliary agrees with it."""
-    if words[0].lower() in ("it", "he", "she", "they", "we", "you", "i") and words[1].lower() not in ("and", "or"):
+    if words[0].lower() in _PRONOUNS and words[1].lower() not in ("and", "or"):
         plural = "THEY" in classes[0]
         yield 1, 0.0, words[0].lower() == "i" or auxiliary not in (_SINGULAR if plural else _PLURAL)
         return

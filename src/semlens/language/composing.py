@@ -31,7 +31,7 @@ def negate(question: str) -> str | None:
     clause = formula.key if isinstance(formula, Atom) else None
     if not is_yes_no(question):
         return None
-    if isinstance(clause, Clause):
+    if isinstance(clause, Clause) and clause.sure:
         denial = negated(clause)
         return denial.question() if denial else f"Is it false that {clause.statement()}?"
     if clause is not None:
@@ -66,8 +66,10 @@ def compose(formula: Formula[str], wording: str = "clear") -> str | None:
 @lru_cache(maxsize=4096)
 def _plain_part(question: str) -> Part:
     words = words_of(question)
-    formula = parse_parts(words)
-    return formula.key if isinstance(formula, Atom) and is_yes_no(question) else words
+    match parse_parts(words):
+        case Atom(Clause(sure=True) as clause) if is_yes_no(question):
+            return clause
+    return words
 
 
 def _pushed(formula: Formula[Part], deny: bool) -> Formula[Part]:

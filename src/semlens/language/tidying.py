@@ -43,5 +43,5 @@ def spelled_out(text: str) -> str:
 
 def sense(question: str) -> str:
     """What wordings of one plain question share, such as "Is there any beer?" and "is there beer"."""
-    words = (word.lower() for word in words_of(question))
+    words = (word.lower() for word in words_of(spelled_out(question)))
     return " ".join(filter(None, (_SAME_SENSE.get(word, word) for word in words))) or question
