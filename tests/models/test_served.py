@@ -189,6 +189,15 @@ def test_the_first_request_goes_alone_and_the_rest_side_by_side(serve):
     assert (in_flight[:2], max(in_flight), in_flight[-2:]) == ([1, 1], 3, [1, 2])
 
 
+@pytest.mark.parametrize(("probed", "in_flight"), [("Yes.", 1), ("<think>Hmm", 2)])
+def test_llama_cpp_gets_one_request_at_a_time_unless_the_model_thinks(serve, probed, in_flight):
+    probe = completion(probed)
+    probe.body["timings"] = {"prompt_n": 90}
+    server = serve(script=[probe], delay=0.05)
+    assert verdicts(load(server).look(DOG), QUESTIONS[:3]) == RIGHT[:3]
+    assert max(request.in_flight for request in server.requests) == in_flight
+
+
 @pytest.mark.parametrize(
     ("switches", "path", "message"),
     [

@@ -20,6 +20,7 @@ class Completion:
     cut: bool = False
     top: tuple[tuple[str, float], ...] = ()
     refusal: str | None = None
+    from_llama_cpp: bool = False
 
     def from_logprobs(self) -> Answer:
         yes, no = (sum(p for token, p in self.top if token.strip().lstrip("▁Ġ").lower() == w) for w in ("yes", "no"))
@@ -63,7 +64,7 @@ def read_completion(body: Any, redact: Callable[[str], str]) -> Completion | Non
         for entry in (entries if isinstance(entries, list) else ())
         if isinstance(logprob := dig(entry, "logprob"), int | float)
     )
-    return Completion(text, finish == "length", top)
+    return Completion(text, finish == "length", top, from_llama_cpp=dig(body, "timings", "prompt_n") is not None)
 
 
 def _text(content: Any) -> str:

@@ -57,7 +57,7 @@ class _Dialect:
 
 class ServedAnswerer:
     def __init__(self, name: str, base_url: str, options: ModelOptions) -> None:
-        self.options, self._name = replace(options, base_url=None), name  # The URL may hold secrets.
+        self._options, self._name = replace(options, base_url=None), name  # The URL may hold secrets.
         self._endpoint = Endpoint(base_url, options.api_key_env, os.environ)
         self._connection = Connection(self._endpoint, options.timeout, options.retries)
         self._dialect = _Dialect(top_logprobs=0 if options.read == "generated" else 20)
@@ -65,6 +65,8 @@ class ServedAnswerer:
         self._test = _data_url(_test_card(), LONGEST_EDGE), fill(template, _TEST_QUESTION)
         reply = run_one(self._probe)
         self._thinks = _may_think(reply)
+        # Each slot of llama.cpp encodes the image for itself, which short answers side by side do not win back.
+        self.concurrency = 1 if reply.from_llama_cpp and not self._thinks else options.concurrency
         generated = not self._reads_logprobs(reply)
         self.info = ModelInfo(
             name=name,
@@ -114,7 +116,7 @@ class ServedAnswerer:
         return f"{self._name} at {self._endpoint.url} stopped answering ({failure}). {advice}"
 
     def _request(self, image: str, prompt: str, tokens: int, logprobs: bool) -> dict[str, Any]:
-        dialect, system = self._dialect, self.options.system_prompt
+        dialect, system = self._dialect, self._options.system_prompt
         # With the image first, its questions share a prefix that the server can cache.
         content = [{"type": "image_url", "image_url": {"url": image}}, {"type": "text", "text": prompt}]
         opening = [{"role": "system", "content": system}] if system else []
@@ -139,11 +141,11 @@ class ServedAnswerer:
     def _reads_logprobs(self, reply: Completion) -> bool:
         """Logprobs, unless there are none, or the model thinks first, or answers only after other words."""
         if len(reply.top) < 2:
-            if self.options.read == "logits":
+            if self._options.read == "logits":
                 raise ModelError(f"{self._name} at {self._endpoint.url} gives no logprobs. Leave out --read logits.")
             return False
-        if self.options.read != "auto":
-            return self.options.read == "logits"
+        if self._options.read != "auto":
+            return self._options.read == "logits"
         if _has_thought(reply.text):
             return False
         return (reply.from_logprobs().mass or 0) > 0.5 or not (reply.cut or read_reply(reply.text).yes is not None)
@@ -202,7 +204,7 @@ class _ServedView:
             return read(reply)
 
         finished: dict[int, R] = {}
-        run = partial(run_all, work, width=self._owner.options.concurrency, finished=finished)
+        run = partial(run_all, work, width=self._owner.concurrency, finished=finished)
         positions = range(len(prompts))
         # The first request goes alone, so that the others find the image in the server's cache.
         alone = 0 if self._accepted else 1
