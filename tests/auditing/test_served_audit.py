@@ -2,7 +2,7 @@ import random
 
 import pytest
 import toy_world
-from mock_server import MockServer
+from mock_server import MockServer, error
 
 import semlens
 
@@ -58,6 +58,15 @@ def test_a_run_continues_through_small_drift_but_not_with_another_model(coco, tm
         server.answer = lambda image, question: 1 - toy_world.logical(image, question)
         with pytest.raises(semlens.SemlensError, match="now answers differently"):
             semlens.audit(coco, "toy", tmp_path, base_url=server.url, limit=3)
+
+
+def test_an_image_that_always_breaks_the_server_is_skipped(coco, tmp_path):
+    def model(image, question):
+        return error(500) if image.size == (80, 40) and image.getpixel((5, 5))[1] == 1 else 0.9
+
+    with MockServer(model) as server:
+        summary = semlens.audit(coco, "toy", tmp_path, base_url=server.url, retries=0, limit=3)
+    assert (summary["images"], [item["image"] for item in summary["skipped_images"]]) == (2, ["001.png"])
 
 
 def test_neither_the_key_nor_the_address_reaches_the_run_folder(coco, tmp_path, monkeypatch):

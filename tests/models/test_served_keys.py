@@ -107,6 +107,7 @@ def test_an_echoed_key_is_never_shown(server, monkeypatch, caplog, echo):
     assert view.reply([OpenQuestion("What?")]) == ["You sent [hidden]."]
     with pytest.raises(ModelError) as running:
         view.ask(["Is there a dog?"])
+    server.script = [echo]
     with pytest.raises(ModelError) as loading:
         load_model("toy", base_url=server.url, retries=0)
     shown = everything_in(running.value) + everything_in(loading.value) + caplog.text + repr(vars(model))

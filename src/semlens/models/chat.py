@@ -14,7 +14,7 @@ from torch import Tensor
 from semlens.core import ImageError, ModelError
 from semlens.models import cpu_kernels, self_check
 from semlens.models.checkpoint import EXAMPLE, Checkpoint, quiet
-from semlens.models.decoding import Decoder, PlainDecoder, PrefixDecoder, TreeDecoder
+from semlens.models.decoding import Decoder, PlainDecoder, PrefixDecoder, TreeDecoder, stop_tokens
 from semlens.models.logits import LogitReader
 from semlens.models.options import SHORT_REPLY_TOKENS, YES_NO_TEMPLATE, fill, open_prompt
 from semlens.models.prompting import Prompter
@@ -55,7 +55,8 @@ class ChatAnswerer:
     def words(self, tokens: list[int]) -> str:
         # Some chat templates open the thought themselves.
         opening = "<think>" if is_thinking(self.prompter.ending) else ""
-        return opening + str(self.prompter.tokenizer.decode(tokens))
+        ended = tokens[-1] in stop_tokens(self.model, self.prompter)
+        return opening + str(self.prompter.tokenizer.decode(tokens[: len(tokens) - ended]))
 
     def read_generated(self, tokens: list[int]) -> Answer:
         return read_reply(self.words(tokens))

@@ -26,6 +26,11 @@ _TREE_TOKENS = 1024
 _GENERATED_TOGETHER = 16
 
 
+def stop_tokens(model: Any, prompter: Prompter) -> set[int | None]:
+    stops = model.generation_config.eos_token_id
+    return {*(stops if isinstance(stops, list) else [stops]), prompter.tokenizer.eos_token_id}
+
+
 class Decoder:
     """Construction only preprocesses. The model first runs when logits or tokens are asked for."""
 
@@ -54,8 +59,7 @@ class Decoder:
 
     @cached_property
     def _stops(self) -> set[int | None]:
-        stops = self.model.generation_config.eos_token_id
-        return {*(stops if isinstance(stops, list) else [stops]), self.prompter.tokenizer.eos_token_id}
+        return stop_tokens(self.model, self.prompter)
 
 
 class PlainDecoder(Decoder):

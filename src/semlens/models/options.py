@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from semlens.core import InputError
@@ -39,7 +39,7 @@ class ModelOptions:
     read: str = "auto"
     max_new_tokens: int = 1024
     sharing: str = "auto"
-    base_url: str | None = None
+    base_url: str | None = field(default=None, repr=False)  # It may hold a password.
     api_key_env: str | None = None
     concurrency: int = 4
     timeout: float = 300

@@ -87,13 +87,20 @@ class ServedAnswerer:
 
     def complete(self, image: str, prompt: str, tokens: int, logprobs: bool, stop: Event) -> Completion:
         """Raises `_Refused` only if the test picture still gets through: some hosts give 400 for an empty account."""
+        request = self._request(image, prompt, tokens, logprobs)
         try:
-            return self._connection.complete(self._request(image, prompt, tokens, logprobs), stop)
+            return self._connection.complete(request, stop)
         except Failure as failure:
-            if not failure.is_refusal:
+            if not (failure.is_refusal or failure.status == 500):
                 raise
             self._connection.complete(self._request(*self._test, tokens, logprobs), stop)
-            raise _Refused(str(failure)) from None
+            if failure.is_refusal:
+                raise _Refused(str(failure)) from None
+        # The server has recovered, or else fails on this one request, which must not stop the run for ever.
+        try:
+            return self._connection.complete(request, stop)
+        except Failure as failure:
+            raise _Refused(str(failure)) if failure.status == 500 else failure from None
 
     def answer(self, reply: Completion) -> Answer:
         if self.info.read == "logprobs" and reply.top:
