@@ -63,6 +63,26 @@ def test_a_disputed_answer_gives_no_label_to_build_on(tmp_path):
     assert summary["vqa_accuracy"] == pytest.approx(0.95)
 
 
+@pytest.mark.parametrize("blank", ["N/A", "-1", "?", "unknown"])
+def test_a_mark_for_no_answer_is_not_a_label(tmp_path, blank):
+    path = write_questions(tmp_path, lambda _: [{"question": "Is there a dog?", "answer": blank}])
+    summary = semlens.audit(path, toy_world.logical, tmp_path / "run")
+    assert (summary["accuracy"], summary["vqa_accuracy"], summary["contradiction_rate"]) == (None, None, 0)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "reply"),
+    [
+        ("How many dogs are there?", "There are two dogs.", "There are two dogs."),
+        ("Can you read the serial number?", "X12", "x12."),
+        ("What is it?\nA. a crack\nB. a dent\nAnswer with the option's letter.", "B", "A dent."),
+    ],
+)
+def test_answers_are_read_as_replies_are(tmp_path, question, answer, reply):
+    path = write_questions(tmp_path, lambda _: [{"question": question, "answer": answer}])
+    assert semlens.audit(path, lambda image, text: reply, tmp_path / "run")["vqa_accuracy"] == 1
+
+
 def test_an_unreadable_answer_is_not_a_no(tmp_path):
     path = write_questions(tmp_path, lambda _: [{"question": "Is there a cow?", "answer": "no"}])
     summary = semlens.audit(path, lambda image, question: "Hard to say.", tmp_path / "run")

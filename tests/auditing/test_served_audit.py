@@ -69,6 +69,12 @@ def test_an_image_that_always_breaks_the_server_is_skipped(coco, tmp_path):
     assert (summary["images"], [item["image"] for item in summary["skipped_images"]]) == (2, ["001.png"])
 
 
+def test_a_refused_question_does_not_cost_its_image():
+    with MockServer(lambda image, question: error(400) if "cat" in question else 0.9) as server:
+        view = semlens.load_model("toy", base_url=server.url).look(toy_world.picture([]))
+        assert [answer.yes for answer in view.ask(["Is there a cat?", "Is there a dog?"])] == [None, True]
+
+
 def test_neither_the_key_nor_the_address_reaches_the_run_folder(coco, tmp_path, monkeypatch):
     monkeypatch.setenv("SEMLENS_API_KEY", "sk-made-up-for-this-test")
     with MockServer(toy_world.logical, key="sk-made-up-for-this-test") as server:

@@ -21,7 +21,14 @@ from semlens.probes.forms import CLAUSE_FORMS, FORMS
         ("Is the van both red and white?", "[Is the van red?] and [Is the van white?]"),
         ("Is she wearing a hat and gloves?", "[Is she wearing a hat?] and [Is she wearing any gloves?]"),
         ("Does the cat have a bell and look calm?", "[Does the cat have a bell?] and [Does the cat look calm?]"),
-        ("Are there cups or plates on the shelf?", "[Are there any cups on the shelf?] or [Are there any plates on the shelf?]"),
+        ("Are there cups or pots on it?", "[Are there any cups on it?] or [Are there any pots on it?]"),
+        ("Does the car have any dents or chips?", "[Does the car have any dents?] or [Does the car have any chips?]"),
+        ("Is there no sign of rust or mould?", "not ([Is there a sign of rust?] or [Is there a sign of mould?])"),
+        ("Is the box wet and/or torn?", "[Is the box wet?] or [Is the box torn?]"),
+        ("Are any boxes wet or open?", "[Are any boxes wet?] or [Are any boxes open?]"),
+        ("Are all the cups clean and dry?", "[Are all the cups clean?] and [Are all the cups dry?]"),
+        ("Has it been signed and stamped?", "[Has it been signed?] and [Has it been stamped?]"),
+        ("Is the valve open and the pump running?", "[Is the valve open?] and [Is the pump running?]"),
         ("Is there a bus, a van, or a tram?", "[Is there a bus?] or [Is there a van?] or [Is there a tram?]"),
         ("Is there no bus or van?", "not ([Is there a bus?] or [Is there a van?])"),
         ("Does the image show a bus or a van?", "[Does the image show a bus?] or [Does the image show a van?]"),
@@ -33,8 +40,8 @@ from semlens.probes.forms import CLAUSE_FORMS, FORMS
         ("Is it true that the cat is grey and has a bell?", "[Is the cat grey?] and [Does the cat have a bell?]"),
         ("Is it true that there's a van and the cat isn't wet?", "[Is there a van?] and not [Is the cat wet?]"),
         ("Is it true that not all the cups are clean?", "not [Are all the cups clean?]"),
-        ("Is it true that the boy threw the ball and nobody is running?", "[Did the boy throw the ball?] and not [Is anybody running?]"),
-        ("Is it true that the photo is black and white or there is a van?", "[Is the photo black and white?] or [Is there a van?]"),
+        ("Is it true that he threw the ball and nobody is up?", "[Did he throw the ball?] and not [Is anybody up?]"),
+        ("Is it true that it is black and white or there is a van?", "[Is it black and white?] or [Is there a van?]"),
         ("Is it false that there is a bus and there is a van?", "not ([Is there a bus?] and [Is there a van?])"),
     ],
 )  # fmt: skip
@@ -61,6 +68,14 @@ def test_logic_is_found(text, expected):
         "Is the cat between the sofa and the lamp?",
         "Is this room used for cooking and eating?",
         "Is anyone tall and thin?",
+        "Does the sign say no parking?",
+        "Is the box marked not for sale?",
+        "Do the fee and the tax add up to the total?",
+        "Are the lid and the rim flush?",
+        "Is there no stamp on every page?",
+        "Is the worker cutting and welding the pipe?",
+        "Are there kidney stones or cysts?",
+        "Is the photo too dark and blurry?",
         "Is every cup not clean?",
         "Is there a no smoking sign?",
         "Is there a cup that is not clean?",
@@ -82,6 +97,9 @@ def test_what_only_looks_like_logic_is_left_whole(text):
         ("If it rains, will the bench get wet?", True),
         ("Look at the sign. Is it in French?", True),
         ("Is the door open or not?", True),
+        ("Is this St. Paul's in the U.K.?", True),
+        ("Is the pipe free of rust or dents?", True),
+        ("Is the pipe safe or unsafe?", False),
         ("Is the door open or shut?", False),
         ("Are there one or two cats?", False),
         ("Can you tell what this is?", False),
@@ -125,7 +143,10 @@ def test_a_composition_that_would_read_in_two_ways_is_declined():
     assert compose(Atom("Do you think the dog is old?") & Atom("Is there a fox?")) is None
 
 
-SOUP = "is are does there it true that the a no not and or but nor , both either neither all dog red eating on who ? ' \" ("
+SOUP = """
+is are does there it true that the a no not and or but nor , both either neither all any dog red eating on who say of
+sign been ? ' " (
+"""
 
 
 @settings(max_examples=1500)

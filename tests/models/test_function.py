@@ -10,10 +10,14 @@ from semlens.models.replies import read_reply
 YES = ["Yes", " yes.", "**Yes**, there is.", "Yes there is", "The answer is yes.", "True",
        "Answer: YES<|im_end|>",
        "<think>No, wait.</think>\nYes", "I see a dog. So, yes.",
-       "\\boxed{\\text{Yes}}", "<answer>yes</answer>"]  # fmt: skip
-NO = ["No", "no.", "No, there is not.", "No<eos>", "Yes, a cat, but the answer is no.", "False.", "No\nIt is a cat."]
+       "\\boxed{\\text{Yes}}", "<answer>yes</answer>", "Based on the image, yes, it is.", "Sure! Yeah.",
+       "Yes. If it were dry, the answer would be no.", "Yes\n\nQuestion: Is it red? Answer: No"]  # fmt: skip
+NO = ["No", "no.", "No, there is not.", "No<eos>", "Yes, a cat, but the answer is no.", "False.", "No\nIt is a cat.",
+      "No there isn't", "I would say no.", "The answer is no because it is dry.", "No, I can't see a dog.",
+      "No. If it were wet, the answer would be yes."]  # fmt: skip
 NEITHER = ["", "Nothing", "No dog is visible.", "Yes or no?", "yes/no", "<think>Yes", "I do not know", "Yesterday",
-           "No idea", "Yes. Wait. No.", "I cannot answer yes or no."]  # fmt: skip
+           "No idea", "Yes. Wait. No.", "I cannot answer yes or no.", "No, I can't tell from this image.",
+           "It is hard to say whether the answer is yes."]  # fmt: skip
 
 
 @pytest.mark.parametrize(("texts", "expected"), [(YES, True), (NO, False), (NEITHER, None)])

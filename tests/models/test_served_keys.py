@@ -63,7 +63,7 @@ def test_the_order_of_variables():
     ("url", "variable", "message"),
     [
         (LOCAL, "UNSET", "UNSET, which is not set"),
-        (LOCAL, KEY, "a variable, which is not set"),
+        (LOCAL, KEY, "no variable that is set"),
         (LOCAL, "BROKEN", "line break"),
         ("http://me:4fQ9@localhost/v1", "BROKEN", "only one"),
         ("localhost:8000/v1?key=4fQ9", None, "with its scheme"),

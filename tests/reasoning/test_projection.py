@@ -40,6 +40,14 @@ def test_answers_that_agree_are_left_alone_and_a_missing_one_is_filled_in():
     )
 
 
+def test_a_missing_answer_is_filled_in_only_if_it_follows():
+    either = {"Is there a dog or a cat?": 0.9, "Is there a cat?": None}
+    assert semlens.project(either | {"Is there a dog?": 0.9})["Is there a cat?"] is None
+    assert semlens.project(either)["Is there a cat?"] is None
+    assert semlens.project(either | {"Is there no dog?": 0.8})["Is there a cat?"] == 0.9
+    assert semlens.project({"Is there a cat?": None}, keep_plain=False) == {"Is there a cat?": None}
+
+
 def test_a_probability_that_is_none_is_refused():
     with pytest.raises(semlens.SemlensError, match=r"'Is it dark\?' is 70"):
         semlens.project({"Is it dark?": 70})

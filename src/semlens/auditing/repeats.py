@@ -37,7 +37,9 @@ class Repeats:
         count = _sampled(self._seen + len(questions)) - _sampled(self._seen)
         self._seen += len(questions)
         sample = set(random.Random(f"{self._seed} repeats {view.digest}").sample(questions, count))
-        _repeat(view, queries, rows, sample)
+        # One slip on a plain question would make a contradiction of all that is built on it.
+        built_on = {part for row in rows if row.formula for part in Formula.from_json(row.formula).atoms()}
+        _repeat(view, queries, rows, sample | built_on)
         for row in rows:
             row.repeat_sampled = row.question in sample
         self._noisy |= any(row.unsteady for row in rows)

@@ -142,6 +142,5 @@ def _given(query: Query) -> Given | None:
 
 
 def _score(query: Query, said: Said) -> float | None:
-    if isinstance(query.source, Question) and query.source.answers:
-        return round(score(said.answer, references(query.source)), 6)
-    return None
+    expected = references(query.source) if isinstance(query.source, Question) else None
+    return round(score(said.answer, expected), 6) if expected else None

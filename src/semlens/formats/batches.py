@@ -15,11 +15,12 @@ _LISTED_MISSING = 10
 
 
 class Item(NamedTuple):
-    """`image` is the name as it was written."""
+    """`image` is the name as it was written, and `id` is None if the record has none."""
 
     image: str
     path: Path
     question: str
+    id: object
 
 
 def read_batch(path: Path) -> list[Item]:
@@ -30,9 +31,12 @@ def read_batch(path: Path) -> list[Item]:
         columns = columns_of(tuple(record.cells))
         if not (columns.images and columns.question):
             raise InputError(f"{record.place}: {lacking(tuple(record.cells))}")
+        if columns.options or columns.option_columns:
+            raise InputError(f"{record.place}: ask takes no options. Write them in the question, or use semlens audit.")
         try:
             image, question = as_text(record.cells[columns.images[0]]), as_text(record.cells[columns.question])
-            items.append(Item(image, path.parent / as_file_name(image, ""), checked_question(question, record.place)))
+            file = path.parent / as_file_name(image, "")
+            items.append(Item(image, file, checked_question(question, record.place), record.cells.get(columns.id)))
         except InputError:
             raise
         except ValueError as error:

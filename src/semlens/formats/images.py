@@ -1,6 +1,7 @@
 """Image files to upright RGB pictures, as a viewer would show them."""
 
 import io
+import os
 import warnings
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from semlens.core import ImageError
+
+Picture = str | os.PathLike[str] | Image.Image
 
 MAX_PIXELS = 120_000_000
 MAX_BYTES = 512 * 2**20
@@ -22,7 +25,7 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "JPEG2000", "PP
 def read_bytes(path: Path) -> bytes:
     try:
         if not path.is_file():
-            raise ImageError("the file is missing")
+            raise ImageError("it is a folder" if path.is_dir() else "the file is missing")
         if (size := path.stat().st_size) > MAX_BYTES:
             raise ImageError(f"the file has {size:,} bytes, over the limit of {MAX_BYTES:,}")
         return path.read_bytes()
@@ -50,6 +53,16 @@ def decode(data: bytes, at_least: int | None = None) -> Image.Image:
         raise ImageError("it is damaged, or not JPEG, PNG, WebP, AVIF, GIF, BMP, TIFF, JP2 or PPM") from error
     except Exception as error:  # Each of Pillow's decoders has its own ways to fail on damaged data.
         raise ImageError(f"it is damaged: {error}") from error
+
+
+def as_picture(image: Picture) -> Image.Image:
+    """An RGB picture from the file or PIL image that a caller gave."""
+    if isinstance(image, Image.Image):
+        return _rgb(image)
+    try:
+        return decode(read_bytes(Path(image)))
+    except ImageError as error:
+        raise ImageError(f"Cannot use the image {image}: {error}.") from error
 
 
 def _rgb(image: Image.Image) -> Image.Image:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from semlens.core import InputError
 from semlens.formats.dataset import Dataset, Question, Sample
+from semlens.formats.listed_options import with_listed_options
 from semlens.formats.locating import holds, image_folder, usual_folders
 from semlens.formats.spool import Embedded
 
@@ -42,7 +43,7 @@ class Listing:
 
     def add(self, image: str, question: Question) -> None:
         if question.text:
-            self.questions[image].append(question)
+            self.questions[image].append(with_listed_options(question))
         else:
             self.left_out["no question"] += 1
 

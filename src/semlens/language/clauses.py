@@ -112,7 +112,7 @@ def read_question(words: Words) -> Clause | None:
     readings: dict[tuple[int, bool], float] = {}
     for end, cost, agrees in _subjects(rest, classes, auxiliary):
         if end not in costs:
-            costs[end] = predicate.cost(classes, end)
+            costs[end] = predicate.cost(classes, end) + (auxiliary in BE) * _cost_of_parting(rest, classes, end)
         readings[end, agrees] = min(readings.get((end, agrees), inf), cost + costs[end] + _DISAGREEMENT * (not agrees))
     (end, agrees), cost = min(readings.items(), key=lambda item: item[1], default=((0, False), inf))
     runner_up = min((other for (at, _), other in readings.items() if at != end), default=inf)
@@ -161,6 +161,13 @@ def _with_do(words: Words, end: int, at: int, tag: str, cost: float) -> Clause:
     verb = words[at] if tag == "V" else verb_base(words[at])
     auxiliary = {"V": "do", "VS": "does", "VN": "did"}[tag]
     return Clause(auxiliary, words[:end], (*words[end:at], verb, *words[at + 1 :]), cost)
+
+
+def _cost_of_parting(words: Words, classes: list[Tags], end: int) -> float:
+    """Of the split "this lung | cancer", where "this | lung cancer" is far likelier."""
+    if words[0].lower() not in ("this", "that") or end < 2 or likeliest(words[end]) != "N":
+        return 0.0
+    return 7.0 if "K" in classes[end - 1] else 4.0 * (likeliest(words[end - 1]) == "N")
 
 
 def _agreeing_with_there(auxiliary: str, things: Words) -> str:

@@ -11,14 +11,16 @@ from math import inf
 
 from semlens.core import And, Atom, Formula, Not, Or
 from semlens.language.clauses import BE, PLURALS, Clause
-from semlens.language.negation import affirmed
+from semlens.language.negation import affirmed, quotes
 from semlens.language.noun_lists import ARTICLES, is_collective, whole_phrases
 from semlens.language.noun_phrases import head_of
 from semlens.language.nouns import noun
 from semlens.language.words import Words, likeliest, listed, pattern, tagged, tags
 
-_JOINTS = {"and": "and", "but": "and", "or": "or", "nor": "nor", ",": ","}
+_JOINTS = {"and": "and", "but": "and", "&": "and", "or": "or", "and/or": "or", "nor": "nor", ",": ","}
 _MARKERS = {"both": "and", "either": "or", "neither": "nor"}
+_ANY = frozenset(["any", "anyone", "anybody", "anything"])
+_ALL = frozenset(["all", "both", "every", "each", "everyone", "everybody", "everything"])
 
 
 def split_clause(clause: Clause, stated: bool) -> Formula[Clause] | None:
@@ -37,13 +39,16 @@ def split_clause(clause: Clause, stated: bool) -> Formula[Clause] | None:
 
 def asks_what_is_there(clause: Clause) -> bool:
     subject, (first, *rest) = clause.subject[-1].lower(), map(str.lower, clause.predicate)
-    pictured = first in listed("visible") or (first == "in" and not listed("pictures").isdisjoint(rest[1:2]))
-    shown = subject in listed("pictures") and first in listed("showing")
-    return (
-        clause.existential
-        or (subject, first) == ("you", "see")
-        or shown
-        or (pictured and clause.subject[0] in ("a", "an"))
+    if clause.existential or (subject, first) == ("you", "see") or first in listed("showing"):
+        return True
+    if first == "have":
+        return subject in listed("pictures") or rest[:1] == ["any"]
+    return clause.subject[0] in ("a", "an") and _is_pictured(clause.predicate)
+
+
+def _is_pictured(predicate: Words) -> bool:
+    return predicate[0] in listed("visible") or (
+        predicate[0] == "in" and not listed("pictures").isdisjoint(predicate[2:3])
     )
 
 
@@ -87,13 +92,14 @@ def _items(words: Words) -> tuple[Words, bool, str, list[Words]] | None:
 
 def _split_predicate(clause: Clause, stated: bool) -> Formula[Clause] | None:
     found = _items(clause.predicate)
-    if found is None or not _distributes(clause.subject):
+    if found is None or quotes(clause):
         return None
     stem, marked, joint, items = found
-    there = asks_what_is_there(clause)
-    if joint == "or" and not (marked or stated or there):
+    there, opener = asks_what_is_there(clause), clause.subject[0].lower()
+    stated = stated or "and/or" in clause.predicate or opener in _ANY
+    if not _distributes(clause, joint) or (joint == "or" and not (marked or stated or there)):
         return None
-    if joint == "and" and not marked and "but" not in clause.predicate and _is_one_phrase(items):
+    if not marked and "but" not in clause.predicate and _is_one_phrase(items, joint):
         return None
     if not marked and not clause.existential and _leads_a_list(items, clause.auxiliary in BE):
         stem, items = items[0][:1], [items[0][1:], *items[1:]]
@@ -104,7 +110,7 @@ def _split_predicate(clause: Clause, stated: bool) -> Formula[Clause] | None:
         if phrases is None or (stem and stem[0].lower() in listed("collective")) or not (stem or clause.existential):
             return None
         clauses = [replace(clause, predicate=(*stem, *phrase)) for phrase in phrases]
-        return _combined(joint, [_agreeing(c, c.predicate) if c.existential else c for c in clauses])
+        return _combined(joint, [_agreeing(c, head_of(c.predicate[1:])) if c.existential else c for c in clauses])
     kinds = [_kind(item, clause.auxiliary in BE or bool(stem), marked or (stated and joint == "or")) for item in items]
     if None in kinds or any(_swallows(a, kind, b) for (a, b), kind in zip(pairwise(items), kinds, strict=False)):
         return None
@@ -113,26 +119,33 @@ def _split_predicate(clause: Clause, stated: bool) -> Formula[Clause] | None:
     return _combined(joint, [replace(clause, predicate=(*stem, *item)) for item in items])
 
 
-def _is_one_phrase(items: list[Words]) -> bool:
-    """As is the colouring "red and white", and perhaps "not big and brown"."""
+def _is_one_phrase(items: list[Words], joint: str) -> bool:
+    """As is the colouring "red and white", and perhaps "not big and brown" or "too dark and blurry"."""
     colours = any("COLOUR" in tags(a[-1]) and "COLOUR" in tags(b[0]) for a, b in pairwise(items))
-    return colours or (items[0][0] == "not" and items[-1][0] != "not")
+    first, last = items[0][0], items[-1][0]
+    return (colours and joint == "and") or (first in ("not", "too", "very") and last not in (first, "not"))
 
 
-def _distributes(subject: Words) -> bool:
+def _distributes(clause: Clause, joint: str) -> bool:
     """Not in "Is anyone tall and thin?", which asks about one person and so is not two questions."""
-    return subject[0].lower() not in listed("quantifiers") and tags(subject[0]).keys().isdisjoint(("NUM", "SOME"))
+    opener = clause.subject[0]
+    if opener.lower() in _ANY | _ALL:
+        return "not" not in clause.predicate and joint == ("or" if opener.lower() in _ANY else "and")
+    definite = not tags(opener).keys().isdisjoint(("THE", "THIS", "THESE", "THEY", "IT", "NAME", "OWNER"))
+    return clause.existential or (definite and opener.lower() not in listed("quantifiers"))
 
 
 def _leads_a_list(items: list[Words], after_be: bool) -> bool:
     """Whether the first word is a verb that all the items follow: "wearing a hat and a tie", "look old and worn"."""
-    verb, last = items[0][0], items[-1][0]
+    verb, last = items[0][0], items[-1]
+    if len(items[0]) > 1 and verb.lower() in listed("linking_verbs"):
+        return likeliest(last[0]) in ("ADJ", "VN", "DEGREE")
     if len(items[0]) < 2 or not (likeliest(verb) == "VG" if after_be else "V" in tags(verb)):
         return False
-    if verb.lower() in listed("linking_verbs"):
-        return likeliest(last) in ("ADJ", "VN", "DEGREE")
-    nominal = likeliest(last) in ("N", "NS", "ADJ") and not ("V" in tags(verb) and tags(last).get("V", inf) < 2.5)
-    return last.lower() in ARTICLES or nominal or "NUM" in tags(last)
+    if last[0].lower() in ARTICLES or "NUM" in tags(last[0]):
+        return True
+    could_be_verb = not after_be and tags(last[0]).get("V", inf) < 2.5 and len(head_of(last)) < 2
+    return likeliest(last[0]) in ("N", "NS", "VS", "ADJ") and not could_be_verb
 
 
 def _kind(item: Words, after_be: bool, nouns: bool) -> str | None:
@@ -154,11 +167,14 @@ def _kind(item: Words, after_be: bool, nouns: bool) -> str | None:
 
 
 def _swallows(item: Words, kind: str | None, following: Words) -> bool:
-    """Whether the next item may belong inside this one: "used for cooking and eating", "trying to run and jump"."""
+    """Whether the next item may share words with this one: "used for cooking and eating", "trying to run and jump"."""
     inner = tagged(item)[1:]
     if any("WHO" in word or "WHEN" in word for word in inner) or "between" in item:
         return True
     if any("TO" in a and "V" in b for a, b in pairwise(inner)):
+        return True
+    verbs = kind == "verb" and len(item) == 1 and len(following) > 1 and "PREP" not in tags(following[1])
+    if verbs and item[0].lower() not in listed("states") and following[0] != "not":  # "cutting and welding the pipe"
         return True
     last, first = (likeliest(word).replace("ADV", "ADJ") for word in (item[-1], following[0]))
     alike = (
@@ -168,29 +184,28 @@ def _swallows(item: Words, kind: str | None, following: Words) -> bool:
 
 
 def _split_subject(clause: Clause, stated: bool) -> Formula[Clause] | None:
-    found = _items(clause.subject)
-    predicate = {word.lower() for word in clause.predicate}
-    if found is None or is_collective(clause.predicate):
+    found, predicate = _items(clause.subject), clause.predicate
+    if found is None or is_collective(predicate) or "not" in predicate:
         return None
     stem, marked, joint, items = found
-    if (
-        stem
-        or (joint == "or" and not (marked or stated or asks_what_is_there(clause)))
-        or any(word.lower() == "not" for word in predicate)
-    ):
+    if stem or (joint == "or" and not (marked or stated or asks_what_is_there(clause))):
         return None
-    if _kind(clause.predicate, clause.auxiliary in BE, nouns=False) is None:
+    # Much that is said of two things is said of the pair, so a bare "and" is split only for what cannot be.
+    of_each = predicate[0] in listed("states") or "COLOUR" in tags(predicate[0]) or _is_pictured(predicate)
+    alone = len(predicate) == 1 or predicate[0] in ("wearing", "in") or predicate[0] in listed("visible")
+    if (joint == "and" and not marked and not (of_each and alone)) or not _kind(
+        predicate, clause.auxiliary in BE, False
+    ):
         return None
     subjects = [("the", *item) if len(item) == 1 and items[0][0].lower() == "the" else item for item in items]
     if not all(subject[0].lower() in ("the", "a", "an") for subject in subjects):
         return None
     if any(pattern("thing").cost(tagged(subject)) > 5 or likeliest(subject[-1]) == "ADJ" for subject in subjects):
         return None
-    return _combined(joint, [_agreeing(replace(clause, subject=subject), subject) for subject in subjects])
+    return _combined(joint, [_agreeing(replace(clause, subject=subject), subject[-1:]) for subject in subjects])
 
 
-def _agreeing(clause: Clause, phrase: Words) -> Clause:
-    """The clause with its auxiliary in the number of `phrase`, which starts with an article."""
-    plural = noun(" ".join(head_of(phrase[1:]))).number == "plural" and phrase[0].lower() not in ("a", "an")
-    forms = PLURALS if plural else {many: one for one, many in PLURALS.items()}
+def _agreeing(clause: Clause, name: Words) -> Clause:
+    """The clause with its auxiliary in the number of `name`."""
+    forms = PLURALS if noun(" ".join(name)).number == "plural" else {many: one for one, many in PLURALS.items()}
     return replace(clause, auxiliary=forms.get(clause.auxiliary, clause.auxiliary))

@@ -5,7 +5,7 @@ from semlens.language.clauses import Part
 from semlens.language.words import Words, tags
 
 _MAX_JOINTS = 16
-_CONNECTIVES = {"and": And, "but": And, "or": Or}
+_CONNECTIVES = {"and": And, "but": And, "or": Or, "and/or": Or}
 _OPENS_SUBJECT = frozenset(["THE", "THIS", "THESE", "A", "SOME", "IT", "THEY", "HERE"])
 
 

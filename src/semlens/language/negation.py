@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from semlens.language.clauses import Clause
+from semlens.language.clauses import BE, Clause
 from semlens.language.noun_phrases import article, head_of
 from semlens.language.words import Words, likeliest, listed, tags
 
@@ -12,13 +12,16 @@ _NEGATIVE = {
 }  # fmt: skip
 _POSITIVE = {"no one": "anyone", "nobody": "anybody", "nothing": "anything", "none": "any", "neither": "either"}
 # "This might not be a zoo" and "this might be a zoo" can both be true.
-_WIDE_MODALS = frozenset(["may", "might", "must", "should", "shall"])
+_WIDE_MODALS = frozenset(["could", "may", "might", "must", "should", "shall"])
+_OUTRANK_NOT = frozenset(["some", "someone", "something", "because", "every", "each", "everyone", "everything"])
 
 
 def negated(clause: Clause) -> Clause | None:
     """The clause with "not" or "no" in place; None where either would have too narrow a scope."""
     subject, predicate = _lower(clause.subject), _lower(clause.predicate)
-    if clause.auxiliary in _WIDE_MODALS | {"could", "would"} or not listed("wide_words").isdisjoint(predicate[1:]):
+    if quotes(clause):  # What follows is a sign's own wording, whatever "no" or "and" it holds.
+        predicate = predicate[:1]
+    if clause.auxiliary in _WIDE_MODALS | {"would"} or not listed("wide_words").isdisjoint(predicate[1:]):
         return None
     if clause.existential:
         denied = _denied(clause.predicate) if clause.auxiliary in ("is", "are", "was", "were") else None
@@ -38,18 +41,27 @@ def affirmed(clause: Clause) -> Clause | None:
     predicate = _lower(clause.predicate)
     if clause.auxiliary in _WIDE_MODALS:
         return None
+    if not _OUTRANK_NOT.isdisjoint(predicate) or (clause.existential and {"all", "both"} & set(predicate[2:])):
+        return None
     if subject := _allowed(clause.subject, "any"):
         return replace(clause, subject=subject)
-    if not _definite(clause.subject) or not {"some", "someone", "something", "because"}.isdisjoint(predicate):
+    if not _definite(clause.subject):
         return None
     if predicate[0] in ("not", "never") and len(predicate) > 1:
-        return replace(clause, predicate=("ever",) * (predicate[0] == "never") + clause.predicate[1:])
+        rest = clause.predicate[2:] if predicate[1] == "yet" and predicate[2:] else clause.predicate[1:]
+        return replace(clause, predicate=("ever",) * (predicate[0] == "never") + rest)
     at = 0 if clause.existential else 1
-    if at and tags(clause.predicate[0]).keys().isdisjoint(("V", "VG", "VN")):
+    if at and predicate[0] not in listed("taking_no"):
         return None
     plural = clause.existential and clause.auxiliary in ("are", "were")
     allowed = _allowed(clause.predicate[at:], "any" if plural else None)
     return replace(clause, predicate=(*clause.predicate[:at], *allowed)) if allowed else None
+
+
+def quotes(clause: Clause) -> bool:
+    """As do "Does the sign say no entry?" and "Is the box marked not for sale?"."""
+    verb = tags(clause.predicate[0])
+    return "MARKED" in verb or ("SAY" in verb and clause.auxiliary not in BE)
 
 
 def _definite(subject: Words) -> bool:

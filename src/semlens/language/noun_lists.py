@@ -1,10 +1,11 @@
 """Nouns joined by a connective, and what they share: "cups or plates on the table"."""
 
 from itertools import pairwise
+from math import inf
 from typing import NamedTuple
 
-from semlens.language.noun_phrases import article, head_of
-from semlens.language.words import Words, likeliest, listed, tagged, tags
+from semlens.language.noun_phrases import article, head_of, is_countable_singular
+from semlens.language.words import RARE_COMPOUND, Words, likeliest, listed, tagged, tags
 
 ARTICLES = frozenset(["a", "an", "any", "some", "no", "the"])
 
@@ -20,6 +21,10 @@ def whole_phrases(items: list[Words], marked: bool, joint: str) -> list[Words] |
 
     A list is `marked` by "both", "either" or "neither".
     """
+    at = items[0].index("of") if "of" in items[0][1:3] else 0
+    if at and items[0][at - 1] in listed("traces") and items[0][at + 1 :]:  # "any sign of rust or cracks"
+        inner = whole_phrases([items[0][at + 1 :], *items[1:]], marked, joint)
+        return inner and [(*items[0][: at + 1], *phrase[phrase[0] == "any" :]) for phrase in inner]
     phrases = [phrase for item in items if (phrase := _read(item))]
     if len(phrases) < len(items) or any(_lean(first, second, marked) for first, second in pairwise(phrases)):
         return None
@@ -34,7 +39,8 @@ def whole_phrases(items: list[Words], marked: bool, joint: str) -> list[Words] |
         shared = ()
     elif shared and not _can_share(shared, joint):
         return None
-    return [(*(opening or [article(name)]), *name, *(ending or shared)) for opening, name, ending in phrases]
+    counted = phrases[0].opening[:1] in (("a",), ("an",))
+    return [(*(opening or [article(name, counted)]), *name, *(ending or shared)) for opening, name, ending in phrases]
 
 
 def is_collective(words: Words) -> bool:
@@ -56,6 +62,8 @@ def _read(item: Words) -> _Phrase | None:
 
 def _can_share(ending: Words, joint: str) -> bool:
     first = tags(ending[0])
+    if not {"every", "each", "all"}.isdisjoint(ending) and joint != "and":
+        return False
     if is_collective(tuple(word for word in ending if word != "near")):
         return False
     if "WHO" in first:
@@ -74,13 +82,15 @@ def _lean(first: _Phrase, second: _Phrase, marked: bool) -> bool:
     opening = first.opening[0].lower() if first.opening else ""
     if "of" in first.name or opening == "no" or (opening and "NUM" in tags(opening)):
         return True
-    if opening in ("a", "an") and article(second.name) == "any" and not long:
+    if opening in ("a", "an") and not is_countable_singular(second.name) and not long:
         return False
-    if len(first.name) > 1 and not _one_noun(first.name) and likeliest(first.name[0]) != "N" and not described:
+    nouns = likeliest(first.name[0]) == "N"
+    if len(first.name) > 1 and not _one_noun(first.name) and not described and not (marked and nouns):
         return True
     modifies = long or (len(second.name) > 1 and opening in ("a", "an"))
     return modifies and not marked and "NS" not in tags(first.name[-1])
 
 
 def _one_noun(name: Words) -> bool:
-    return len(name) == 2 and "K" in tagged(name)[0] and "COLOUR" not in tags(name[0])
+    """A compound that is common in captions, such as "traffic light", is not shared out as "kidney stones" may be."""
+    return len(name) == 2 and tagged(name)[0].get("K", inf) < RARE_COMPOUND and "COLOUR" not in tags(name[0])

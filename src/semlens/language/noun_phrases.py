@@ -1,5 +1,6 @@
 """Where a noun phrase ends, and the article that it takes."""
 
+from semlens.language.lexicon import lexicon
 from semlens.language.nouns import noun
 from semlens.language.words import Words, likeliest, tags
 
@@ -18,6 +19,12 @@ def head_of(words: Words) -> Words:
     return words[:end]
 
 
-def article(words: Words) -> str:
-    """What a question puts before a bare noun phrase: "a", "an" or "any"."""
-    return noun(" ".join(head_of(words) or words)).article or "any"
+def article(words: Words, counted: bool = False) -> str:
+    """What a question puts before a bare noun phrase: "a", "an" or "any". It is `counted` after "a dent or"."""
+    name = noun(" ".join(head_of(words) or words))
+    # "Any" suits every noun, and a thing that cannot be seen, such as pneumonia, seldom takes "a".
+    return name.article if name.article and (counted or lexicon().senses(name.lemma)) else "any"
+
+
+def is_countable_singular(name: Words) -> bool:
+    return noun(" ".join(name)).number == "singular"

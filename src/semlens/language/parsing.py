@@ -6,20 +6,21 @@ A question that cannot be taken apart with confidence is one atom.
 import re
 from functools import lru_cache
 
-from semlens.core import Atom, Formula, Not
+from semlens.core import And, Atom, Formula, Not
 from semlens.language.clauses import AUXILIARIES, BE, MODALS, Clause, Part, read_question, worded
 from semlens.language.coordination import asks_what_is_there, split_clause
 from semlens.language.joints import between, joined, joints, opens_subject, pieces
 from semlens.language.pronouns import continues, with_referents
 from semlens.language.statements import parse_statements, unframed
 from semlens.language.tidying import spelled_out, tidied, words_of
-from semlens.language.words import Words, join_words, likeliest, tags
+from semlens.language.words import Words, join_words, likeliest, listed, tags
 
+_SENTENCE_BREAK = re.compile(rf"[.:] (?=(?:{'|'.join(map(str.title, sorted(AUXILIARIES)))}|Wh\w+|How|If|Any)\b)")
 _ASKS_WHICH = frozenset(["what", "which", "who", "whose", "how", "why"])
 _ASKS_FOR_ANY = frozenset(["any", "anyone", "anybody", "anything"])
 # "Can you tell what this is?", "Are there one or two dogs?"
 _OPEN_AFTER_ALL = re.compile(
-    r"^\w+ you (?:(?:tell|say) (?:me )?(?:wh(?!ether)|how)|name|describe|identify|count)"
+    r"^\w+ you (?:(?:tell|say|know|see) (?:me )?(?:wh(?!ether)|how)|name|describe|identify|count)"
     r"|\b(?:more|fewer|less|one|\d) (?:\w+ )?or (?!more\b|fewer\b|less\b|(?:is|are|there) )",
     re.I,
 )
@@ -41,7 +42,7 @@ def parse(question: str) -> Formula[str]:
 @lru_cache(maxsize=16384)
 def is_yes_no(question: str) -> bool:
     """Whether yes or no answers the question. "Is the shirt red or blue?" offers a choice instead."""
-    words = words_of(re.split(r"[.:\n] ?(?=[A-Z])", tidied(question.replace("\n", ". ")))[-1][-1000:])
+    words = words_of(_SENTENCE_BREAK.split(tidied(question.replace("\n", ". ")))[-1][-1000:])
     if not words or words[0].lower() in _ASKS_WHICH:
         return False
     starts = [0] + [index + 1 for index, word in enumerate(words[:-1]) if word.lower() in (",", "but")]
@@ -53,8 +54,10 @@ def is_yes_no(question: str) -> bool:
         return True
     if _OPEN_AFTER_ALL.search(join_words(asked)):
         return False
-    lower = {word.lower() for word in asked}
-    if "or" not in lower or not lower.isdisjoint(_ASKS_FOR_ANY | {"either", "whether"}):
+    lower = [word.lower() for word in asked]
+    if "or" not in lower or lower[-2:] in (["or", "more"], ["or", "less"], ["or", "fewer"]):
+        return True
+    if not listed("no_choice").isdisjoint(lower[: lower.index("or") - 1]):
         return True
     clause = read_question(asked)
     return clause is not None and (asks_what_is_there(clause) or clause.auxiliary in MODALS)
@@ -102,5 +105,21 @@ def _one_question(words: Words) -> Formula[Part]:
         formula = parse_statements(frame[0])
         return Atom(words) if formula is None else Not(formula) if frame[1] else formula
     if (clause := read_question(words)) is None:
-        return Atom(words)
-    return (split_clause(clause, stated=False) or Atom(clause)).substitute(lambda part: part)
+        return _gapped(words) or Atom(words)
+    split = split_clause(clause, stated=False)
+    return (_gapped(words) or Atom(clause)) if split is None else split.substitute(lambda part: part)
+
+
+def _gapped(words: Words) -> Formula[Part] | None:
+    """Two clauses that share an auxiliary: "Is the valve open and the pump running?"."""
+    cuts = joints(words)
+    if len(cuts) != 1 or words[cuts[0]].lower() != "and" or words[cuts[0] + 1].lower() != "the":
+        return None
+    left, right = pieces(words, cuts)
+    clauses = [clause for piece in (left, (words[0], *right)) if (clause := read_question(piece)) and clause.sure]
+    bare = [
+        c
+        for c in clauses
+        if c.auxiliary in BE and len(c.predicate) == 1 and likeliest(c.predicate[0]) not in ("N", "NS")
+    ]
+    return And(tuple(map(Atom, bare))) if len(bare) == 2 else None

@@ -22,7 +22,12 @@ def tidied(question: str) -> str:
     """Without closing marks, "or not", or an instruction such as "Answer yes or no."."""
     text = " ".join(_INSTRUCTION.sub("", question).replace("\u2019", "'").split())
     text = re.sub(r"\? ?(?=(?:and|or|but) )", " ", text.lower() if text.isupper() else text, flags=re.I)
-    return re.sub(r",? or not$", "", text.rstrip("?! " if "?" in text else ".! "), flags=re.I)
+    return re.sub(
+        r"^in (?:the|this) (?:image|picture|photo), (?=\w)|,? or not$",
+        "",
+        text.rstrip("?! " if "?" in text else ".! "),
+        flags=re.I,
+    )
 
 
 def words_of(question: str) -> Words:

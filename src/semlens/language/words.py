@@ -21,6 +21,9 @@ from semlens.language.nouns import noun
 
 Words = tuple[str, ...]
 
+# The cost of a compound that WordNet has and no caption does. Commoner ones cost less.
+RARE_COMPOUND = 2.5
+
 _ENDINGS = {
     "NS": ("noun", (("s", ""), ("ies", "y"), ("es", ""), ("men", "man"))),
     "VS": ("verb", (("s", ""), ("ies", "y"), ("es", ""))),
@@ -208,4 +211,4 @@ def _compound(first: str, second: str) -> float | None:
     first, second, compounds = first.lower(), second.lower(), _counts().compounds
     forms = {second, second + "s", *(lemma for tag, lemma in _analyses(second) if tag == "NS")}
     found = [compounds[pair] for form in forms if (pair := f"{first} {form}") in compounds]
-    return 0.5 + 4 / (2 + sum(found)) if found else None
+    return 0.5 + 2 * (RARE_COMPOUND - 0.5) / (2 + sum(found)) if found else None

@@ -72,9 +72,13 @@ class Endpoint:
         if named is not None:
             if not environment.get(named, "").strip():
                 # What does not look like a variable's name may be the key itself.
-                shown = named if re.fullmatch(r"[A-Z_][A-Z0-9_]*", named) else "a variable"
+                shown = (
+                    f"{named}, which is not set"
+                    if re.fullmatch(r"[A-Z_][A-Z0-9_]*", named)
+                    else "no variable that is set"
+                )
                 raise ModelError(
-                    f"--api-key-env names {shown}, which is not set. Export the key, and give the variable's name."
+                    f"--api-key-env names {shown}. Export the key, and give the variable's name, not its value."
                 )
             return named
         own = _split(environment.get("OPENAI_BASE_URL", ""))

@@ -10,10 +10,11 @@ import math
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from semlens.core import ModelError
+from semlens.core import ModelError, yes_or_no
 from semlens.models.options import ModelOptions, fill, shrunk
 from semlens.models.protocol import Answer, ModelInfo, OpenQuestion
 from semlens.models.replies import read_reply
@@ -60,12 +61,16 @@ class _FunctionView:
         prompts = [
             fill(info.open_template or "{question}", str(question), info.system_prompt) for question in questions
         ]
-        replies = (self.model.function(self.image, prompt) for prompt in prompts)
-        # A count is an answer. A probability or a bool comes from a function that knows only yes and no.
-        return [str(reply) if isinstance(reply, str) or type(reply) is int else None for reply in replies]
+        return [self._words(self.model.function(self.image, prompt), prompt) for prompt in prompts]
 
     def suggest(self, names: Sequence[str], count: int) -> None:
         return None
+
+    def _words(self, reply: Any, prompt: str) -> str | None:
+        if isinstance(reply, str) or (isinstance(reply, Integral) and not isinstance(reply, bool)):
+            return str(reply)
+        # This function knows only yes and no, which may yet answer "Is the pipe cracked or bent?".
+        return yes_or_no(self._read(reply, prompt).yes) if " or " in prompt and "\nA. " not in prompt else None
 
     def _read(self, reply: Any, prompt: str) -> Answer:
         if isinstance(reply, str):

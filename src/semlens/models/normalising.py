@@ -12,6 +12,13 @@ it'll ma'am might've mightn't must've mustn't needn't o'clock shan't should've s
 they'll they're they've wasn't we've weren't what'll what're what's what've when's where'd where's who'd who'll who's
 who've why's won't would've wouldn't y'all you'd you'll you're you've
 """
+_TEENS = ("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen")
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_VALUES = dict(zip((*_NUMBERS, *_TEENS, *_TENS), (*range(20), *range(20, 100, 10)), strict=True))
+_UNIT = f"(?:{'|'.join(_NUMBERS[1:10])})"
+_UNDER_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -]{_UNIT})?|{'|'.join(_TEENS)}|ten|{_UNIT})\b"
+_UNDER_1000 = rf"(?:(?:{_UNIT} )?hundred(?: (?:and )?{_UNDER_100})?|{_UNDER_100})"
+_NUMBER_WORDS = re.compile(rf"\b(?:(?:{_UNDER_1000} )?thousand(?: (?:and )?{_UNDER_1000})?|{_UNDER_1000})\b", re.I)
 _RESPELLED = (
     {word: str(value) for value, word in enumerate(_NUMBERS)}
     | {word.replace("'", ""): word for word in _CONTRACTIONS.split()}
@@ -35,12 +42,41 @@ def normalise(answer: str) -> str:
     return " ".join(filter(None, (_RESPELLED.get(word, word) for word in words))) or " ".join(words)
 
 
+def with_digits(answer: str) -> str:
+    """`normalise`, which knows the numbers up to ten, with larger ones in digits too.
+
+    >>> with_digits("Twenty-one or one hundred and twelve")
+    '21 or 112'
+    """
+    return normalise(_NUMBER_WORDS.sub(lambda match: str(_value(match[0])), answer))
+
+
+def _value(words: str) -> int:
+    thousands = rest = 0
+    for word in re.findall("[a-z]+", words.lower()):
+        if word == "thousand":
+            thousands, rest = (rest or 1) * 1000, 0
+        else:
+            rest = (rest or 1) * 100 if word == "hundred" else rest + _VALUES.get(word, 0)
+    return thousands + rest
+
+
+def is_panel(answers: Sequence[str]) -> bool:
+    """Whether these come one from each annotator, and are not one answer or a list of acceptable ones."""
+    return len(answers) >= 10 or len(answers) > max(3, len(set(answers)))
+
+
 def score(answer: str | None, references: Sequence[str]) -> float:
-    """VQA's soft accuracy against a panel of annotators, and else whether any reference is met. All are normalised.
+    """VQA's soft accuracy against a panel, and else whether any reference is met. All are normalised.
 
     Each annotator is left out in turn, and three matches among the others make a full score.
     """
-    matches, size = references.count(answer), len(references)
-    if size < 10 and (size < 4 or len(set(references)) == size):  # One answer, or a list of acceptable ones
-        return float(matches > 0)
+    if answer is None or not is_panel(references):
+        return float(answer is not None and _amount(answer) in map(_amount, references))
+    matches, size = references.count(answer) or references.count(normalise(answer)), len(references)
     return (matches * min(1, (matches - 1) / 3) + (size - matches) * min(1, matches / 3)) / size
+
+
+def _amount(answer: str) -> str:
+    """12.50 is 12.5."""
+    return answer.rstrip("0").rstrip(".") if re.fullmatch(r"\W?\d+\.\d+", answer) else answer

@@ -1,26 +1,38 @@
-"""Reading the answer in a model's words. Whatever is unclear is no answer, never "no"."""
+"""Reading yes or no from a model's words. Whatever is unclear is no answer, never "no"."""
 
 import re
-from string import ascii_uppercase
 
-from semlens.models.normalising import normalise
-from semlens.models.protocol import Answer, OpenQuestion
+from semlens.models.protocol import Answer
 
 _OPENS_THOUGHT = re.compile(r"<think(?:ing)?>|\[THINK\]|◁think▷|<\|channel\|?>(?:analysis|thought)", re.I)
 _CLOSES_THOUGHT = re.compile(r"</think(?:ing)?>|\[/THINK\]|◁/think▷|<\|channel\|>final|<channel\|>", re.I)
-_MARKUP = re.compile(r"<[^<>\s]{1,40}>|\\(?:boxed|text)|[*_`#\"“”{}\[\]$]")
+_MARKUP = re.compile(r"<[^<>\s]{1,40}>|\\(?:boxed|text)|[*`\"“”{}]")
+# A model that has not learnt to stop goes on to invent the next question.
+_NEXT_TURN = re.compile(r"\n\s*(?:question|q|user|human):", re.I)
+_PREAMBLE = re.compile(
+    r"(?:(?:sure|well|okay|ok|certainly|of course|unfortunately|assistant)[,.!:]\s+(?=\S)|unfortunately |- "
+    r"|(?:based on|looking at|from|in|according to) (?:the|this) (?:\w+ )?(?:image|picture|photo)(?: provided)?, "
+    r"|i(?:'d| would)? (?:think|believe|say|choose|pick|select|go with)(?: that)?(?: it's| it is)?,? )*",
+    re.I,
+)
+_REFUSAL = re.compile(
+    r"(?:(?:yes|no)[,.] )?(?:but )?(?:(?:i'm |i am )?(?:sorry|not sure|unsure|unable to)|i apologi[sz]e|as an ai"
+    r"|(?:it's |it is )?(?:hard|difficult|impossible|not possible) to (?:say|tell|know|determine)"
+    r"|i (?:can ?not|can't|do not|don't|am not able to) (?:tell|say|know|determine|answer|assess|help|assist|provide"
+    r"|(?:see|view|process|analy[sz]e)(?: (?:the |this |any |an )?(?:image|picture|photo)|\W*$)))",
+    re.I,
+)
+_SENTENCE_END = re.compile(r"\n|(?<=[.!])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)\s+(?=[A-Z])|(?<=\b[Nn]o\.)\s+(?=[A-Z])")
+_SUPPOSING = re.compile(r"\b(?:if|whether|unless|otherwise)\b", re.I)
 # "No" must stand alone: "no dog is visible" answers "Is it true that there is no dog?" with a yes.
-_WORD = r"(yes\b(?!\s*(?:or\b|and no\b|/))|(?:no|true|false)(?=[ \t]*(?:[.,;:!)\n\u2013\u2014]|-\s|$)))"
-_STATED = re.compile(rf"\banswer(?:\s+(?:is|would be|should be))?\s*:?\s*'?{_WORD}", re.I)
-_LEADING = re.compile(rf"\s*{_WORD}", re.I)
-_CLOSING = re.compile(r"(?:[.!:\n]|\b(?:so|therefore|thus),?)\s*(yes|no)[.!]?\s*$", re.I)
+_WORD = (
+    r"((?:yes|yeah|yep|nope)\b(?!-\w|\s*(?:or\b|and no\b|/))|(?:no|true|false)(?!\. ?\d)"
+    r"(?=[ \t]*(?:[.,;:!)'\n\u2013\u2014]|-\s|$)| (?:there|it|they|he|she|this|that|the|because|since)\b))"
+)
+_STATED = re.compile(rf"\banswer(?:\s+(?:is|would be|should be)\s*:?|\s*:)\s*'?{_WORD}", re.I)
+_LEADING = re.compile(rf"[\s']*{_WORD}", re.I)
+_CLOSING = re.compile(r"(?:[.!:\n]|\b(?:so|therefore|thus|actually),?)\s*(yes|no)[.!]?\s*$", re.I)
 _KEPT_CHARACTERS = 300
-_WRAPPING = re.compile(r"<[^<>\s]{1,40}>|\\(?:boxed|text)|[*`{}]")
-_ANNOUNCED = re.compile(r".*\b(?:answer|option|choice)(?:\s+(?:is|would be|should be)\s*:?|\s*:)\s*", re.I | re.S)
-_SENTENCE_END = re.compile(r"\n|(?<=[a-z]{3}[.!])\s+(?=[A-Z])")
-_REFUSAL = re.compile(r"(?:i\W?m |i am )?(?:sorry|unable)|i (?:can ?not|can\W?t|do not|don\W?t) |as an ai\b", re.I)
-_LETTER = re.compile(r"(?:[Oo]ption )?[(\[]?(?:([A-Z])(?:[)\].:,]|$| -)|([a-z])[)\].]?$|([B-HJ-Z]) )")
-_ECHO = frozenset(["it", "it's", "this", "that", "they", "these", "those", "he", "she", "there", "is", "are"])
 
 
 def is_thinking(text: str) -> bool:
@@ -33,59 +45,43 @@ def excerpt(text: str) -> str:
     return text.strip()[-_KEPT_CHARACTERS:]
 
 
+def spoken(text: str) -> str:
+    """A reply without its thought, markup or polite opening. Empty if the thought was cut off."""
+    if is_thinking(text):
+        return ""
+    reply = _MARKUP.sub(" ", _NEXT_TURN.split(_CLOSES_THOUGHT.split(text)[-1].strip())[0]).replace("\u2019", "'")
+    reply = re.sub(r" (?=[.,:])", "", " ".join(filter(None, reply.split(" ")))).strip()
+    return _PREAMBLE.sub("", reply, count=1)
+
+
+def sentences(reply: str) -> list[str]:
+    return [sentence.strip() for sentence in _SENTENCE_END.split(reply) if sentence.strip()]
+
+
+def asserted(reply: str) -> list[str]:
+    """The sentences that state something, and do not just suppose it."""
+    return [sentence for sentence in sentences(reply) if not _SUPPOSING.search(sentence)]
+
+
+def is_refusal(reply: str) -> bool:
+    return _REFUSAL.match(reply) is not None
+
+
+def opening_word(reply: str) -> bool | None:
+    """The yes or no that a reply starts with."""
+    match = _LEADING.match(reply)
+    return None if match is None or match[1].lower() in ("true", "false") else _is_yes(match[1])
+
+
 def read_reply(text: str) -> Answer:
     """The yes or no in a generated reply, which may begin with a thought."""
-    kept = excerpt(text)
-    if is_thinking(text):
-        return Answer(None, text=kept)
-    reply = _MARKUP.sub(" ", _CLOSES_THOUGHT.split(text)[-1])
-    reply = " ".join(filter(None, reply.split(" "))).strip()
-    words = _STATED.findall(reply)[-1:] or [
-        match[1] for match in (_LEADING.match(reply), _CLOSING.search(reply)) if match
-    ]
-    verdicts = {word.lower() in ("yes", "true") for word in words}
-    return Answer(float(verdicts.pop()) if len(verdicts) == 1 else None, text=kept)
+    reply = re.sub(r"[_#\[\]$]", "", spoken(text))
+    words = _STATED.findall("\n".join(asserted(reply)))[-1:]
+    if not words and not is_refusal(reply):
+        words = [match[1] for match in (_LEADING.match(reply), _CLOSING.search(reply)) if match]
+    verdicts = set(map(_is_yes, words))
+    return Answer(float(verdicts.pop()) if len(verdicts) == 1 else None, text=excerpt(text))
 
 
-def read_words(question: OpenQuestion, text: str | None) -> str | None:
-    """The answer in a reply to an open question, normalised, or the option that it chooses."""
-    if text is None or is_thinking(text):
-        return None
-    reply = _WRAPPING.sub(" ", _CLOSES_THOUGHT.split(text)[-1]).strip()
-    if announced := _ANNOUNCED.match(reply):
-        reply = reply[announced.end() :]
-    reply = _SENTENCE_END.split(reply)[0].strip()
-    if question.options:
-        return _chosen(reply, question)
-    if _REFUSAL.match(reply):
-        return None
-    if (leading := _LEADING.match(reply)) and leading[1].lower() in ("yes", "no"):
-        return leading[1].lower()
-    return _unechoed(normalise(reply).split(), normalise(question.text).split()) or None
-
-
-def _unechoed(words: list[str], asked: list[str]) -> str:
-    """Of "there are 2 dogs" and "bus is red", the part that the question did not supply."""
-    if asked[:2] == ["how", "many"] and len(numbers := [word for word in words if word.isdigit()]) == 1:
-        return numbers[0]
-    start = next((index for index, word in enumerate(words) if word not in _ECHO and word not in asked), 0)
-    return " ".join(words[start:] if {"is", "are", "it's"} & set(words[:start]) else words)
-
-
-def _chosen(reply: str, question: OpenQuestion) -> str | None:
-    options = question.options
-    said, names = normalise(reply), [normalise(option) for option in options]
-    match = _LETTER.match(reply)
-    index = ascii_uppercase.find((match[1] or match[2] or match[3]).upper()) if match else -1
-    if match and 0 <= index < len(options):
-        rest = reply[match.end() :]
-        if re.match(r"\s*(?:or |and )?[B-HJ-Z]\b(?![\w' -]*\w)", rest) and normalise(rest) != names[index]:
-            return None  # "A, B"
-        # A letter and the words of another option are two answers.
-        return None if normalise(rest) in names and normalise(rest) != names[index] else options[index]
-    named = [name for name in names if name and name == said] or [n for n in names if n and f" {n} " in f" {said} "]
-    longest = [name for name in named if not any(f" {name} " in f" {other} " and name != other for other in named)]
-    denied = said not in names and re.search(
-        r"\b(?:not|no|neither)\b|n't", said.replace(longest[0], "") if longest else ""
-    )
-    return options[names.index(longest[0])] if len(longest) == 1 and not denied else None
+def _is_yes(word: str) -> bool:
+    return word[0] in "yYtT"

@@ -102,6 +102,14 @@ class ServedAnswerer:
         except Failure as failure:
             raise _Refused(str(failure)) if failure.status == 500 else failure from None
 
+    def accepts(self, image: str, stop: Event) -> bool:
+        """Whether the test question about an image gets through, so that a refusal was of the question."""
+        try:
+            self.complete(image, self._test[1], SHORT_REPLY_TOKENS, False, stop)
+        except _Refused:
+            return False
+        return True
+
     def answer(self, reply: Completion) -> Answer:
         if self.info.read == "logprobs" and reply.top:
             return reply.from_logprobs()
@@ -204,7 +212,7 @@ class _ServedView:
             try:
                 reply = self._owner.complete(self._image, prompts[position], tokens, logprobs, stop)
             except _Refused as refused:
-                if not self._accepted:
+                if not (self._accepted or self._owner.accepts(self._image, stop)):
                     raise ImageError(f"the server refused it ({refused}); a lower --image-size may help") from None
                 reply = Completion(refusal=str(refused))
             self._accepted = True

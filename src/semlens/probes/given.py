@@ -6,26 +6,37 @@ from collections.abc import Hashable, Iterable, Sequence
 from semlens.core import YES_NO, Constraint, Probe, Query, yes_or_no
 from semlens.formats import Question
 from semlens.language import is_yes_no
-from semlens.models import OpenQuestion, normalise, read_reply
+from semlens.models import OpenQuestion, is_panel, normalise, read_reply, read_words
 
 # Where more annotators than this differ on yes or no, the question has no label, and nor has what is built on it.
 _DISSENT = 0.1
-_SHORT_FORMS = {"y": "yes", "1": "yes", "t": "yes", "n": "no", "0": "no", "f": "no"}
+_SHORT_FORMS = {"yes": "yes", "y": "yes", "1": "yes", "t": "yes", "no": "no", "n": "no", "0": "no", "f": "no"}
+# What people write where they have no answer, and what else means that under a yes/no question.
+_BLANKS = frozenset(["n/a", "#n/a", "nan", "null", "?", "-"])
+_UNDECIDED = _BLANKS | {"na", "-1", "unknown", "unsure", "unclear", "none", "maybe"}
 
 
 def choices(question: Question) -> tuple[str, ...]:
-    """The text decides how a question is asked. Its answers do not, since that would give them away."""
+    """How a question is asked. Its answers can only withhold the instruction to say yes or no, and never add it."""
     if question.options:
         return YES_NO if sorted(map(normalise, question.options)) == sorted(YES_NO) else question.options
-    return YES_NO if is_yes_no(question.text) else ()
+    if not is_yes_no(question.text):
+        return ()
+    answers = [answer for answer in question.answers if answer.lower() not in _UNDECIDED]
+    return YES_NO if not answers or any(map(_yes_or_no, answers)) else ()
 
 
 def references(question: Question) -> list[str]:
     """The question's answers, spelled as the model's will be."""
-    kind = choices(question)
+    kind, answers = choices(question), question.answers
+    if kind not in (YES_NO, ()):
+        return list(answers)
+    if is_panel(answers):
+        return [(_yes_or_no(answer) if kind else None) or normalise(answer) for answer in answers]
     if kind == YES_NO:
-        return [_yes_or_no(answer) for answer in question.answers]
-    return list(question.answers if kind else map(normalise, question.answers))
+        return [word for answer in answers if (word := _yes_or_no(answer))]
+    asked = OpenQuestion(question.text)
+    return [read_words(asked, answer) or normalise(answer) for answer in answers if answer.lower() not in _BLANKS]
 
 
 def given_query(image: str, question: Question) -> Query:
@@ -44,6 +55,5 @@ def remaining(image: str, questions: Sequence[Question], probes: Iterable[Probe]
     return [Probe("given", f"{image}#given", queries, Constraint(len(queries), ()))] if queries else []
 
 
-def _yes_or_no(answer: str) -> str:
-    short = normalise(answer)
-    return _SHORT_FORMS.get(short) or (short if short in YES_NO else yes_or_no(read_reply(answer).yes) or short)
+def _yes_or_no(answer: str) -> str | None:
+    return _SHORT_FORMS.get(answer.lower()) or yes_or_no(read_reply(answer).yes)

@@ -10,17 +10,14 @@ from pathlib import Path
 from typing import Any, overload
 
 import numpy as np
-from PIL.Image import Image
 
 from semlens.core import Atom, ImageError, frechet_bounds, yes_or_no
-from semlens.formats import decode, read_bytes
 from semlens.formats.batches import checked_question, read_batch
+from semlens.formats.images import Picture, as_picture
 from semlens.language import is_yes_no
 from semlens.models import Model, OpenQuestion, excerpt, read_words
 from semlens.reasoning.repair import ConsistentView, Reasoned, consistent
 from semlens.runtime import prefetched
-
-Picture = str | os.PathLike[str] | Image
 
 
 @overload
@@ -36,7 +33,7 @@ def ask(image: Picture, question: str | list[str], model: Model, **model_options
         semlens.ask("photo.jpg", "Is the dog brown and not asleep?", model)["answer"]
     """
     questions = [checked_question(text) for text in ([question] if isinstance(question, str) else question)]
-    picture = image.convert("RGB") if isinstance(image, Image) else _opened(Path(image))
+    picture = as_picture(image)
     results = _answered(consistent(model, **model_options).look(picture), questions)
     return results[0] if isinstance(question, str) else results
 
@@ -53,7 +50,7 @@ def ask_batch(file: str | os.PathLike[str], model: Model, **model_options: Any) 
     answerer = consistent(model, **model_options)
     results: dict[int, dict[str, Any]] = {}
     printed = 0
-    with closing(prefetched(lambda path: answerer.look(_opened(path)), by_image)) as views:
+    with closing(prefetched(lambda path: answerer.look(as_picture(path)), by_image)) as views:
         for path, view in views:
             questions = [items[index].question for index in by_image[path]]
             try:
@@ -62,15 +59,8 @@ def ask_batch(file: str | os.PathLike[str], model: Model, **model_options: Any) 
                 found = [_result(question, None, str(error)) | {"error": str(error)} for question in questions]
             results.update(zip(by_image[path], found, strict=True))
             while printed in results:
-                yield {"image": items[printed].image, **results.pop(printed)}
+                yield {"id": items[printed].id, "image": items[printed].image, **results.pop(printed)}
                 printed += 1
-
-
-def _opened(path: Path) -> Image:
-    try:
-        return decode(read_bytes(path))
-    except ImageError as error:
-        raise ImageError(f"Cannot use the image {path}: {error}.") from error
 
 
 def _answered(view: ConsistentView, questions: Sequence[str]) -> list[dict[str, Any]]:

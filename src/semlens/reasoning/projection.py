@@ -6,10 +6,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from semlens.core import And, Atom, Constraint, Formula, InputError, Junction, Not, Rule
+from semlens.core import Atom, Constraint, Formula, InputError, Rule
 from semlens.language import parse, sense
+from semlens.reasoning.worlds import best_world
 
-MAX_QUESTIONS = 10_000
+MAX_QUESTIONS = 2_000
 # An answer of exactly 0 or 1 is taken to be this sure, so that several can outvote it.
 _SUREST = 0.999
 # Of two repairs that cost the same, the one that keeps the plain answers wins.
@@ -25,24 +26,31 @@ def project(answers: Mapping[str, float | bool | None], *, keep_plain: bool = Tr
     >>> project({"Is there a dog?": 0.75, "Is it true that there is no dog?": 0.75})
     {'Is there a dog?': 0.75, 'Is it true that there is no dog?': 0.25}
     """
-    if len(answers) > MAX_QUESTIONS:
-        raise InputError(f"There are {len(answers):,} answers. Give those about one image, up to {MAX_QUESTIONS:,}.")
+    if not isinstance(answers, Mapping) or len(answers) > MAX_QUESTIONS:
+        raise InputError(f"Give a dictionary from up to {MAX_QUESTIONS:,} questions about one image to their answers.")
     given = {question: _probability(question, value) for question, value in answers.items()}
     formulas = {question: parse(question).substitute(sense) for question in given}
-    parts: dict[str, float] = {}
-    for question, formula in formulas.items():
-        if isinstance(formula, Atom) and not math.isnan(given[question]):
-            parts.setdefault(formula.key, given[question])
     votes = [(formulas[question], value) for question, value in given.items() if not math.isnan(value)]
-    parts = _settled(votes, parts, keep_plain)
+    plain = {formula.key: value for formula, value in reversed(votes) if isinstance(formula, Atom)}
+    parts = _settled(votes, plain, keep_plain)
+    truth = {key: value > 0.5 for key, value in parts.items()}
+    held = [(formula, bool(formula.evaluate(truth.get))) for formula, _ in votes]
 
-    place = {key: index for index, key in enumerate(parts)}
-    settled = [question for question, formula in formulas.items() if place.keys() >= set(formula.atoms())]
-    rules = (Rule(len(place) + i, formulas[q].substitute(place.__getitem__)) for i, q in enumerate(settled))
-    values = np.array([*parts.values(), *map(given.__getitem__, settled)])
-    enforced = Constraint(len(values), tuple(rules)).enforce(values)[len(place) :].tolist() if settled else []
+    def follows(formula: Formula[str]) -> bool:
+        """Whether the answers leave this formula only one truth value."""
+        if formula.evaluate(lambda key: truth[key] if key in plain else None) is not None:
+            return True
+        value = formula.evaluate(truth.get)
+        return value is not None and best_world([], [*held, (formula, not value)]) is None
+
+    known = [question for question, value in given.items() if not math.isnan(value) or follows(formulas[question])]
+    keys = dict.fromkeys(key for question in known for key in formulas[question].atoms())
+    place = {key: index for index, key in enumerate(keys)}
+    rules = (Rule(len(place) + i, formulas[q].substitute(place.__getitem__)) for i, q in enumerate(known))
+    values = np.array([*(parts.get(key, 0.5) for key in keys), *map(given.__getitem__, known)])
+    enforced = Constraint(len(values), tuple(rules)).enforce(values)[len(place) :].tolist() if known else []
     result: dict[str, float | None] = dict.fromkeys(given)
-    result.update(zip(settled, enforced, strict=True))
+    result.update(zip(known, enforced, strict=True))
     if keep_plain:
         result.update({q: p for q, p in given.items() if isinstance(formulas[q], Atom) and not math.isnan(p)})
     return result
@@ -61,7 +69,8 @@ def _settled(votes: list[tuple[Formula[str], float]], plain: dict[str, float], k
     keys = list(dict.fromkeys(key for formula, _ in votes for key in formula.atoms()))
     if keep_plain and len(plain) == len(keys):
         return plain
-    truth = _likeliest_world(votes, keys, {key: p > 0.5 for key, p in plain.items()} if keep_plain else {})
+    fixed = [(Atom(key), value > 0.5) for key, value in plain.items()] if keep_plain else []
+    truth = best_world([(formula, _weight(formula, value)) for formula, value in votes], fixed) or {}
     # An inferred part is as sure as the surest answer that holds in that world and would fail without the part.
     sureness = dict.fromkeys(keys, 0.51)
     for formula, value in votes:
@@ -73,48 +82,6 @@ def _settled(votes: list[tuple[Formula[str], float]], plain: dict[str, float], k
     return inferred | {key: p for key, p in plain.items() if (p > 0.5) == truth[key]}
 
 
-def _likeliest_world(
-    votes: list[tuple[Formula[str], float]], keys: list[str], fixed: dict[str, bool]
-) -> dict[str, bool]:
-    """The truth values that overturn the least log-odds: weighted MaxSAT, solved exactly as an integer program."""
-    from scipy.optimize import Bounds, LinearConstraint, milp
-    from scipy.sparse import coo_array
-
-    variables: dict[Formula[str], int] = {Atom(key): index for index, key in enumerate(keys)}
-    entries: list[tuple[int, int, float]] = []
-    limits: list[tuple[float, float]] = []
-
-    def require(low: float, terms: list[tuple[int, float]], high: float) -> None:
-        entries.extend((len(limits), column, weight) for column, weight in terms)
-        limits.append((low, high))
-
-    def variable(formula: Formula[str]) -> int:
-        if formula not in variables:
-            whole = variables[formula] = len(variables)
-            if isinstance(formula, Not):
-                require(1, [(whole, 1), (variable(formula.operand), 1)], 1)
-            elif isinstance(formula, Junction):
-                # The sum of n operands, less n times the whole, is 0 to n - 1 under and, and 1 - n to 0 under or.
-                size = len(formula.operands)
-                terms = [(whole, -size), *((variable(operand), 1.0) for operand in formula.operands)]
-                require(0, terms, size - 1) if isinstance(formula, And) else require(1 - size, terms, 0)
-        return variables[formula]
-
-    columns = [variable(formula) for formula, _ in votes]
-    sure = np.clip([value for _, value in votes], 1 - _SUREST, _SUREST)
-    weights = np.log(sure / (1 - sure)) * [_PLAIN_WEIGHT if isinstance(f, Atom) else 1 for f, _ in votes]
-    for key, value in fixed.items():
-        require(value, [(variables[Atom(key)], 1)], value)
-    require(0, [(0, 1)], 1)  # The solver wants at least one row.
-    rows, places, values = zip(*entries, strict=True)
-    matrix = coo_array((values, (rows, places)), shape=(len(limits), len(variables)), dtype=float)
-    solution = milp(
-        -np.bincount(columns, weights, len(variables)),
-        integrality=np.ones(len(variables)),
-        bounds=Bounds(0, 1),
-        constraints=LinearConstraint(matrix, *np.array(limits, dtype=float).T),
-        options={"time_limit": 60, "mip_rel_gap": 0},
-    )
-    if solution.x is None:
-        raise InputError(f"These {len(votes):,} answers are too entangled to settle in a minute. Give fewer.")
-    return {key: bool(solution.x[index] > 0.5) for index, key in enumerate(keys)}
+def _weight(formula: Formula[str], probability: float) -> float:
+    sure = min(max(probability, 1 - _SUREST), _SUREST)
+    return math.log(sure / (1 - sure)) * (_PLAIN_WEIGHT if isinstance(formula, Atom) else 1)

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from semlens.core import Atom, Formula, graded
+from semlens.core import Atom, Formula, InputError, graded
+from semlens.formats.images import Picture, as_picture
 from semlens.language import parse, sense
 from semlens.models import Answer, Answerer, Model, OpenQuestion, Unfinished, View, load_model, read_words, reply
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +49,8 @@ class ConsistentView:
         self._replies: dict[OpenQuestion, str | None] = {}
 
     def reason(self, questions: Sequence[str]) -> list[Reasoned]:
+        if isinstance(questions, str):
+            raise InputError(f"A view takes a list of questions. Write [{questions!r}].")
         formulas = list(map(parse, questions))
         for formula in formulas:
             if isinstance(formula, Atom):
@@ -99,7 +99,7 @@ class ConsistentView:
 
 
 @contextmanager
-def _keeping(memory: dict[Any, Any], asked: Sequence[Any], ready: Any) -> Iterator[None]:
+def _keeping(memory: dict[Any, Any], asked: Sequence[Any], ready: Callable[[], dict[int, Any]]) -> Iterator[None]:
     """If the model stops partway, keep its answers, and report those of our own questions that they settle."""
     try:
         yield
@@ -114,10 +114,10 @@ class ConsistentAnswerer:
         self.info = replace(model.info, name=f"consistent({model.info.name})")
         self.engine = model.engine
 
-    def look(self, image: Image) -> ConsistentView:
-        return ConsistentView(self._model.look(image))
+    def look(self, image: Picture) -> ConsistentView:
+        return ConsistentView(self._model.look(as_picture(image)))
 
-    def __call__(self, image: Image, question: str) -> float | None:
+    def __call__(self, image: Picture, question: str) -> float | None:
         """The probability of yes, or None for no answer."""
         return self.look(image).ask([question])[0].probability
 
