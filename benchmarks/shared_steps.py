@@ -18,6 +18,7 @@ def arguments(description: str | None, limit: int) -> argparse.ArgumentParser:
     parser.add_argument("--image-size", type=int)
     parser.add_argument("--limit", type=int, default=limit, help="how many images")
     parser.add_argument("--unlabelled", action="store_true", help="ignore instances.json")
+    parser.add_argument("--questions", help="a file of questions in DATA, to audit instead")
     return parser
 
 
@@ -25,6 +26,7 @@ def run_audit(args: argparse.Namespace, **options: Any) -> tuple[dict[str, Any],
     """A fresh audit's summary and rows."""
     labels = args.data / "instances.json"
     source = labels if labels.exists() and not args.unlabelled else args.data / "images"
+    source = args.data / args.questions if args.questions else source
     with tempfile.TemporaryDirectory() as out:
         summary = semlens.audit(source, args.model, out, limit=args.limit, image_size=args.image_size, **options)
         return summary, [json.loads(line) for line in Path(out, "answers.jsonl").read_text("utf-8").splitlines()]

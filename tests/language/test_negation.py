@@ -51,6 +51,7 @@ def test_a_question_is_negated_in_place_and_the_negation_parses_back(question, n
         ("Does every plate match?", "every plate matches"),
         ("Are the cups all clean?", "the cups are all clean"),
         ("Is there a stamp on every page?", "there is a stamp on every page"),
+        ("Is someone's bag open?", "someone's bag is open"),
         ("Are there two ducks?", "there are two ducks"),
         ("Is there a lot of snow?", "there is a lot of snow"),
         ("Is one of the cats asleep?", "one of the cats is asleep"),

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import tiny_models
 import torch
 from toy_world import picture
@@ -33,6 +35,18 @@ def test_batched_replies_equal_generate(tmp_path):
     replies = model.look(image).reply([OpenQuestion(question) for question in QUESTIONS])
     assert [reply.replace(" ", "") for reply in replies] == expected * 7
     assert any(expected)
+
+
+def test_the_option_chosen_is_the_answer_with_the_least_loss(tmp_path):
+    model = load_model(folder := tiny_models.save(tiny_models.blip, tmp_path), dtype="float32")
+    stock, image = load_model(folder, dtype="float32", sharing="none"), picture(["dog"])
+    for options in permutations(["a dog", "no cat", "red square"]):
+        inputs, losses = stock.processor(image, "Dog? {}, {} or {}?".format(*options), return_tensors="pt"), []
+        for option in options:
+            labels = stock.processor(text=option, return_tensors="pt").input_ids
+            labels[0, 0] = stock.model.decoder_start_token_id
+            losses.append(float(stock.model(**inputs, labels=labels).loss) * (labels.shape[1] - 1))
+        assert model.look(image).reply([OpenQuestion("Dog?", options)]) == ["ABC"[losses.index(min(losses))]]
 
 
 def test_a_failed_tuning_falls_back_to_the_stock_model(tmp_path, monkeypatch):

@@ -69,7 +69,7 @@ def _definite(subject: Words) -> bool:
         subject and " " in subject[0] and "SOME" in tags(subject[0])
     ):
         return False
-    words = _lower(subject)
+    words = tuple(word.removesuffix("'s") for word in _lower(subject))
     return listed("quantifiers").isdisjoint(words[:1]) and {"and", "or", "nor", "any", "all", "each"}.isdisjoint(words)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import cached_property, partial
+from string import ascii_uppercase
 from typing import Any
 
 import torch
@@ -104,20 +105,14 @@ class _BlipView:
         return self._owner.reader.answers(self.logits(prompts)) if prompts else []
 
     def reply(self, questions: Sequence[OpenQuestion]) -> list[str | None]:
-        info = self._owner.info
-        # BLIP knows no letters, but picks one of "red, green or blue?".
-        texts = [
-            f"{q.text} {', '.join(q.options[:-1])} or {q.options[-1]}?" if q.options else q.text for q in questions
-        ]
-        prompts = [fill(info.open_template or "{question}", text, info.system_prompt) for text in texts]
-        replies: list[str | None] = []
+        unlisted = [self._prompt(question.text) for question in questions if not question.options]
+        size, words = _BATCH if self._owner.shared else 1, list[str]()
         with torch.inference_mode(), quiet():
-            size = _BATCH if self._owner.shared else 1
-            for start in range(0, len(prompts), size):
-                tokens = self._generated(prompts[start : start + size])
-                words = self._owner.processor.tokenizer.batch_decode(tokens, skip_special_tokens=True)
-                replies += [_SPACED_MARK.sub(r"\1\2", text) for text in words]
-        return replies
+            for start in range(0, len(unlisted), size):
+                tokens = self._generated(unlisted[start : start + size])
+                words += self._owner.processor.tokenizer.batch_decode(tokens, skip_special_tokens=True)
+            replies = (_SPACED_MARK.sub(r"\1\2", text) for text in words)
+            return [self._likeliest_option(question) if question.options else next(replies) for question in questions]
 
     def suggest(self, names: Sequence[str], count: int) -> list[str]:
         return self._owner.reader.likeliest(self.logits([_NAMING_PROMPT])[0], names, count)
@@ -155,7 +150,7 @@ class _BlipView:
         return states
 
     def _shared(self, prompts: list[str]) -> Tensor:
-        return self._next_logits(*self._encoded(prompts))
+        return self._decoded(*self._encoded(prompts))[:, -1]
 
     def _encoded(self, prompts: list[str]) -> tuple[Tensor, Tensor, Tensor]:
         """The start of each answer, the questions' states, and their mask."""
@@ -163,11 +158,11 @@ class _BlipView:
         start = torch.full((len(prompts), 1), model.decoder_start_token_id, device=model.device)
         return start, model.text_encoder(**tokens, encoder_hidden_states=self._image)[0], tokens["attention_mask"]
 
-    def _next_logits(self, answers: Tensor, states: Tensor, mask: Tensor) -> Tensor:
+    def _decoded(self, answers: Tensor, states: Tensor, mask: Tensor) -> Tensor:
         logits: Tensor = self._model.text_decoder(
             input_ids=answers, encoder_hidden_states=states, encoder_attention_mask=mask, use_cache=False
         ).logits
-        return logits[:, -1]
+        return logits
 
     def _generated(self, prompts: list[str]) -> list[list[int]]:
         """The greedy answers. They are a word or two long, so a cache would save nothing."""
@@ -177,7 +172,21 @@ class _BlipView:
             if not (going := answers[:, -1] != stop).any():
                 break
             following = torch.full_like(answers[:, 0], stop)
-            following[going] = self._next_logits(answers[going], states[going], mask[going]).argmax(-1)
+            following[going] = self._decoded(answers[going], states[going], mask[going])[:, -1].argmax(-1)
             answers = torch.cat([answers, following[:, None]], dim=1)
         tokens: list[list[int]] = answers[:, 1:].tolist()
         return tokens
+
+    def _prompt(self, question: str) -> str:
+        info = self._owner.info
+        return fill(info.open_template or "{question}", question, info.system_prompt)
+
+    def _likeliest_option(self, question: OpenQuestion) -> str:
+        """BLIP knows no letters, so each option is scored as the whole answer to "... red, green or blue?"."""
+        *others, last = question.options
+        start, states, mask = self._encoded([self._prompt(f"{question.text} {', '.join(others)} or {last}?")])
+        options, count = self._tokens(list(question.options)), len(question.options)
+        answers = torch.cat([start.expand(count, 1), options["input_ids"][:, 1:]], dim=1)
+        logits = self._decoded(answers[:, :-1], states.repeat(count, 1, 1), mask.repeat(count, 1))
+        steps = logits.float().log_softmax(-1).gather(-1, answers[:, 1:, None])[..., 0]
+        return ascii_uppercase[int((steps * options["attention_mask"][:, 1:]).sum(-1).argmax())]

@@ -55,7 +55,7 @@ class _Draft:
         room = budget - len(self.queries)
         surplus = self._surplus_of_yes[type(form.formula)]
         wanted = surplus < 0 if surplus else rng.random() < 0.5
-        choice = None
+        choice, unbalancing = None, []
         for filling in rng.sample(fillings, len(fillings)) if room else ():
             slots = dict(zip(form.slots, filling, strict=True))
             if any(self._truths[index] != MUST_BE[slot] for slot, index in slots.items() if slot in MUST_BE):
@@ -64,12 +64,15 @@ class _Draft:
             if formula in self._asked:
                 continue
             twin = form.twin.formula.substitute(slots.__getitem__) if form.twin else None
-            balances = formula.evaluate(self._truths.__getitem__) == wanted
-            fits = (twin is None or twin in self._asked or room > 1) and (balances or abs(surplus) < self.slack)
-            if fits and self._word(formula) and (twin is None or self._word(twin)):
+            if twin is not None and twin not in self._asked and room < 2:
+                continue
+            if formula.evaluate(self._truths.__getitem__) != wanted:
+                unbalancing.append((formula, twin))
+            elif self._can_word((formula, twin)):
                 choice = formula, twin
-                if balances:
-                    break
+                break
+        if choice is None and abs(surplus) < self.slack:
+            choice = next(filter(self._can_word, reversed(unbalancing)), None)
         if choice is None:
             return False
         formula, twin = choice
@@ -79,6 +82,9 @@ class _Draft:
         if twin:
             self.rules.append(Rule(self._asked[formula], Atom(self._asked[twin])))
         return True
+
+    def _can_word(self, formulas: tuple[Formula[int], Formula[int] | None]) -> bool:
+        return all(formula is None or self._word(formula) for formula in formulas)
 
     def _compose(self, formula: Formula[int], form: Form) -> None:
         self._surplus_of_yes[type(formula)] += 1 if formula.evaluate(self._truths.__getitem__) else -1
