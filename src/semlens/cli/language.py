@@ -55,6 +55,6 @@ def _lines(file: Path | None) -> Iterator[str]:
 
     lines = read_lines(file) if file and str(file) != "-" else io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig")
     try:
-        yield from (" ".join(line.split()) for line in lines)
+        yield from (" ".join(line.replace("\0", "").split()) for line in lines)
     except UnicodeDecodeError as error:
         raise InputError("Standard input is not UTF-8 text. Convert it to UTF-8.") from error
