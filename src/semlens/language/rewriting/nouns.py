@@ -1,0 +1,73 @@
+"""Nouns replaced by synonyms and antonyms."""
+
+from collections.abc import Iterator
+
+from semlens.language.lexicon import lexicon
+from semlens.language.nouns import noun
+from semlens.language.rewriting.claims import Reading, is_about_one, is_present
+from semlens.language.rewriting.inflection import plural
+from semlens.language.rewriting.sentences import Change, Edit, Phrase, Sentence, edit, put
+from semlens.language.rewriting.vocabulary import among, being, table
+from semlens.language.words import likeliest, tagged
+
+
+def noun_synonym(reading: Reading) -> Iterator[Edit]:
+    sentence = reading.sentence
+    for _, _, changes in _replacements(sentence, "noun_synonyms"):
+        yield edit("equivalent", *changes)
+
+
+def noun_antonym(reading: Reading) -> Iterator[Edit]:
+    """A cat in the scene does not show that there is no dog, so the rewrite says both."""
+    sentence = reading.sentence
+    for claim in reading.claims:
+        at, pins = claim.end - 1, reading.pinned(claim)
+        side = table("side_antonyms").get(sentence.lower[at])
+        path = " ".join(sentence.lower[claim.predicate : at])
+        if side and pins is not None and path in among("siding") and is_about_one(sentence, claim):
+            yield edit("contrary", put(at, side), *pins)
+    for phrase, lemma, changes in _replacements(sentence, "noun_antonyms"):
+        gendered = being(lemma) == "person" and sentence.has(among("gendered"))
+        if reading.claims and is_present(sentence, phrase) and not gendered and sentence.lower[phrase.end] != "of":
+            yield edit("contrary", *changes, ruling_out(reading, phrase.head))
+
+
+def ruling_out(reading: Reading, thing: str) -> Change:
+    """An ending which says that there is no such thing."""
+    sentence = reading.sentence
+    names = (sentence.lower[end - 1] for _, end, _ in reading.frames)
+    where = next((f"in any {name.removesuffix('s')}" for name in names if name in among("pictures")), "anywhere")
+    return Change(len(sentence), len(sentence), f", with no {thing} {where}")
+
+
+def _replacements(sentence: Sentence, name: str) -> Iterator[tuple[Phrase, str, list[Change]]]:
+    """Each listed noun with the changes that replace its every mention, unless one is part of a longer name."""
+    mentions: dict[str, list[Phrase]] = {}
+    for phrase in sentence.phrases.values():
+        if phrase.head and (lemma := noun(phrase.head).lemma) in table(name):
+            mentions.setdefault(lemma, []).append(phrase)
+    for lemma, phrases in mentions.items():
+        named = sum(word in (lemma, plural(lemma)) for word in sentence.lower)
+        if named > len(phrases) or not all(_is_free(sentence, phrase) for phrase in phrases):
+            continue
+        options = table(name)[lemma]
+        for other in options.split() if name == "noun_antonyms" else [options]:
+            forms = (other, other if noun(other).number == "plural" else plural(other))
+            if not sentence.has(frozenset([*forms, *other.split()]) - {lemma}):
+                yield phrases[0], lemma, [put(phrase.end - 1, forms[phrase.many]) for phrase in phrases]
+
+
+def _is_free(sentence: Sentence, phrase: Phrase) -> bool:
+    """Whether the head means what it means alone, unlike those of "guinea pig" and "train car"."""
+    at = phrase.end - 1
+    if phrase.head in among("pictures"):
+        return sentence.lower[at - 1] != "mirror"
+    if sentence.words[at].istitle() or (noun(phrase.head).number == "plural" and not phrase.many):
+        return False
+    if sentence.states[at + 1] == "VN" and (at + 2 in sentence.phrases or sentence.states[at + 2] == "VG"):
+        return False  # As in "a pillow covered chair".
+    if at == phrase.body:
+        return True
+    before = sentence.lower[at - 1]
+    compound = f"{before} {noun(phrase.head).lemma}" in lexicon().words or "K" in tagged((before, phrase.head))[0]
+    return before in among("harmless") or (not compound and likeliest(before) not in ("N", "NS", "VG"))

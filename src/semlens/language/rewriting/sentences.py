@@ -1,0 +1,131 @@
+"""A statement as tagged words and noun phrases, and the edits that turn it into another."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from semlens.language.nouns import noun
+from semlens.language.rewriting.relations import Relation
+from semlens.language.rewriting.tagging import states
+from semlens.language.rewriting.vocabulary import among, table
+from semlens.language.words import Words, join_words, split_words, tags
+
+FINITE = frozenset(["BE", "AUX", "V", "VS"])
+_MAX_CHARACTERS = 400
+_PLAIN = re.compile(r"([A-Za-z0-9][A-Za-z0-9 ,'&/-]*?)[ ,]*([.!]?)")
+_LETTERS = {"DET": "d", "A": "d", "NUM": "d", "MOD": "m", "AMOD": "m", "JOIN": "j", "AJOIN": "j", "N": "n", "NS": "n"}
+_PHRASE = re.compile("(d*)[mj]*n|(d+)|p")
+
+
+class Phrase(NamedTuple):
+    """A noun phrase up to its head. Its determiners end at `body`. `head` is empty if it has no noun."""
+
+    start: int
+    body: int
+    end: int
+    determiner: str
+    head: str
+    many: bool
+
+
+class Change(NamedTuple):
+    """`text` takes the place of the words from `start` up to `end`."""
+
+    start: int
+    end: int
+    text: str
+
+
+class Edit(NamedTuple):
+    relation: Relation
+    changes: tuple[Change, ...]
+
+
+def edit(relation: Relation, *changes: Change) -> Edit:
+    return Edit(relation, changes)
+
+
+def put(at: int, text: str) -> Change:
+    return Change(at, at + 1, text)
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """`words` have lost the capital that opens a sentence. `lower` and `states` end in three empty strings, so that
+    a rule may look just past either end."""
+
+    original: str
+    stop: str
+    words: Words
+    lower: Words
+    states: Words
+    phrases: dict[int, Phrase]
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def text(self, start: int, end: int) -> str:
+        return " ".join(self.words[start:end])
+
+    def has(self, words: frozenset[str], start: int = 0, end: int | None = None) -> bool:
+        return not words.isdisjoint(self.lower[start:end])
+
+    def ending_at(self, end: int) -> Phrase | None:
+        return next((phrase for phrase in self.phrases.values() if phrase.end == end), None)
+
+    def edited(self, changes: tuple[Change, ...]) -> str:
+        """With "a" or "an" to suit each new word, and the capitals and full stop of the original."""
+        words = list(self.words)
+        for start, end, text in sorted(changes, reverse=True):
+            words[start:end] = text.split()
+            if 0 < start < len(words) and words[start - 1].lower() in ("a", "an"):
+                words[start - 1] = noun(f"{words[start]} cup").article
+        result = join_words(words) + self.stop
+        if self.original.isupper():
+            return result.upper()
+        return result if self.original[0].islower() else result[0].upper() + result[1:]
+
+
+def read_sentence(text: str) -> Sentence | None:
+    """None for anything but one plain English statement or caption."""
+    text = " ".join(text.replace("\u2019", "'").split())
+    if len(text) > _MAX_CHARACTERS or not (plain := _PLAIN.fullmatch(text)):
+        return None
+    first, *rest = split_words(plain[1].lower() if text.isupper() else plain[1])
+    words = (first if _is_name(first, rest) else first.lower(), *rest)
+    lower = tuple(map(str.lower, words))
+    if len(words) < 2 or 4 * sum(map(_is_unknown, lower)) > len(words) or not among("unreadable").isdisjoint(lower):
+        return None
+    if any(word[0] == "'" for word in words) or "BE" in tags(lower[0]) or lower[0] in among("asking"):
+        return None
+    found, padding = states(words), ("",) * 3
+    phrases = {phrase.start: phrase for phrase in _phrases(lower, found)}
+    return Sentence(text, plain[2], words, lower + padding, found + padding, phrases)
+
+
+def _is_name(first: str, rest: list[str]) -> bool:
+    """Whether the first word keeps its capital in the middle of a sentence."""
+    if first == "I" or ("NAME" in tags(first) and not first[1:].islower()):
+        return True
+    if "NAME" not in tags(first) or not rest:
+        return False
+    common = first.lower() in among("pictures") or first.lower() in table("noun_antonyms")
+    bare = rest[0] in ("is", "was", "has") and noun(first).number == "singular" and not common
+    return bare or rest[0].istitle() or _is_unknown(first.lower())
+
+
+@lru_cache(maxsize=65536)
+def _is_unknown(word: str) -> bool:
+    """An unknown word is classed by its ending alone, so letters put before it change nothing."""
+    return word.isalpha() and tags(word) == tags("zq" + word)
+
+
+def _phrases(lower: Words, found: Words) -> Iterator[Phrase]:
+    letters = "".join(_LETTERS.get(state, "p" if state == "PRON" else " ") for state in found)
+    for match in _PHRASE.finditer(letters):
+        start, end = match.span()
+        body = start + len(match[1] or match[2] or "")
+        head = lower[end - 1] if letters[end - 1] == "n" else ""
+        yield Phrase(start, body, end, " ".join(lower[start:body]), head, found[end - 1] == "NS")
