@@ -27,7 +27,7 @@ def negate(file: Questions = None, as_json: Json = False) -> None:
       echo "Is the man watching TV?" | semlens negate
     """
     asked = declined = 0
-    for question in _lines(file):
+    for question in input_lines(file):
         negation = semlens.negate(question)
         asked, declined = asked + bool(question), declined + bool(question and not negation)
         print(json.dumps({"question": question, "negation": negation}) if as_json else printable(negation or ""))
@@ -42,7 +42,7 @@ def parse(file: Questions = None, as_json: Json = False) -> None:
     Example:
       echo "Is the dog brown and not asleep?" | semlens parse
     """
-    for question in _lines(file):
+    for question in input_lines(file):
         formula = semlens.parse(question)
         if as_json:
             print(json.dumps({"question": question, "formula": formula.to_json(), "parts": formula.atoms()}))
@@ -50,7 +50,7 @@ def parse(file: Questions = None, as_json: Json = False) -> None:
             print(printable(formula.substitute("[{}]".format).bracketed()) if question else "")
 
 
-def _lines(file: Path | None) -> Iterator[str]:
+def input_lines(file: Path | None) -> Iterator[str]:
     from semlens.formats.text import read_lines
 
     lines = read_lines(file) if file and str(file) != "-" else io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig")
