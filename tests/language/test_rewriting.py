@@ -65,6 +65,8 @@ UNSAFE = [
     ("number_inverting", "Two owls are facing each other."),
     ("number_inverting", "There are exactly two owls on one side."),
     ("pronoun_inverting", "Few girls are painting a fence."),
+    ("pronoun_inverting", "A letter is on the mat."),
+    ("noun_synonym", "A tourist is taking a picture."),
     ("pronoun_preserving", "No boy is carrying a ladder."),
     ("pronoun_preserving", "Every boy carrying a ladder is tall."),
     ("pronoun_preserving", "It is false that a boy is carrying a ladder."),

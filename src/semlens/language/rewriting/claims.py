@@ -72,7 +72,7 @@ class Reading:
     def is_frame(self, phrase: Phrase) -> bool:
         return any(start <= phrase.start < end for start, end, _ in self.frames)
 
-    def inverting(self, claim: Claim) -> bool:
+    def is_whole(self, claim: Claim) -> bool:
         """Whether the claim is all that is said, and is said of one particular scene."""
         return claim is self.only and self.fixed and claim.verb is not None
 

@@ -34,7 +34,7 @@ def comparative_antonym(reading: Reading) -> Iterator[Edit]:
         if not other or pins is None or (other, count.value) == ("fewer than", 1):
             continue
         if stands_apart(sentence, claim, count):
-            whole = reading.inverting(claim) and is_plain(sentence, count.phrase.end, claim.end)
+            whole = reading.is_whole(claim) and is_plain(sentence, count.phrase.end, claim.end)
             sure = whole and (claim.there or reading.is_frame(claim.subject))
             relation: Relation = "opposite" if sure else "contrary"
             yield edit(relation, Change(count.phrase.start, count.at, other), *pins)

@@ -70,6 +70,8 @@ def number_inverting(reading: Reading) -> Iterator[Edit]:
     for claim, count in asserted_counts(reading):
         if (pins := reading.pinned(claim)) is None or not stands_apart(sentence, claim, count):
             continue
+        if count.bound == "the":  # "The two dogs" may be two of several.
+            continue
         total = _is_total(sentence, count) or "total" in sentence.lower[count.at : claim.end]
         least, most = _RANGES["exactly" if total and not count.bound else count.bound]
         for value in range(max(1, count.value - _NEARBY), count.value + _NEARBY + 1):
@@ -99,7 +101,7 @@ def number_preserving(reading: Reading) -> Iterator[Edit]:
         written = sentence.lower[at]
         if least == 0 and bound in ("", "exactly", "only", "just") and (value > 1 or bound):
             yield edit("entailed", Change(phrase.start, at, "at least"))
-        if most <= 0 and value > 1:
+        if most <= 0 and value > 1 and bound != "the":
             yield edit("entailed", Change(phrase.start, at + 1, f"fewer than {_spelled(value + _NEARBY, written)}"))
 
 

@@ -61,7 +61,7 @@ def _is_free(sentence: Sentence, phrase: Phrase) -> bool:
     """Whether the head means what it means alone, unlike those of "guinea pig" and "train car"."""
     at = phrase.end - 1
     if phrase.head in among("pictures"):
-        return sentence.lower[at - 1] != "mirror"
+        return sentence.lower[at - 1] != "mirror" and not sentence.has(among("taking"), 0, at)
     if sentence.words[at].istitle() or (noun(phrase.head).number == "plural" and not phrase.many):
         return False
     if sentence.states[at + 1] == "VN" and (at + 2 in sentence.phrases or sentence.states[at + 2] == "VG"):

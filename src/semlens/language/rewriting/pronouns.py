@@ -6,7 +6,7 @@ from semlens.language.nouns import noun
 from semlens.language.rewriting.claims import Reading, is_alone, is_caption, is_plain
 from semlens.language.rewriting.inflection import agreeing, infinitive
 from semlens.language.rewriting.sentences import Change, Edit, Phrase, Sentence, edit, put
-from semlens.language.rewriting.vocabulary import among, being
+from semlens.language.rewriting.vocabulary import among, being, fields_of
 
 _DENIED = {"someone": "no one", "somebody": "nobody", "something": "nothing"}
 
@@ -26,7 +26,7 @@ def pronoun_preserving(reading: Reading) -> Iterator[Edit]:
         acts = subject and is_alone(sentence, claim)
         if being(phrase.head) == "person" and (acts or (not subject and before not in ("of", "and", ","))):
             yield edit("entailed", Change(phrase.start, phrase.end, "someone"))
-            if acts and claim.verb is not None and not claim.there and (pronoun := _personal(phrase.head)):
+            if acts and reading.is_whole(claim) and not claim.there and (pronoun := _personal(phrase.head)):
                 yield edit("entailed", Change(phrase.start, phrase.end, pronoun))
         elif _is_handled(sentence, phrase) or (acts and being(phrase.head) == "animal"):
             yield edit("entailed", Change(phrase.start, phrase.end, "something"))
@@ -46,13 +46,13 @@ def pronoun_inverting(reading: Reading) -> Iterator[Edit]:
     if pins and reading.frames[0][0] > subject.start:
         pins = (pins[0]._replace(text=pins[0].text.replace("each", "any")),)
     if denied := _DENIED.get(sentence.lower[subject.start]):
-        yield edit("opposite" if reading.inverting(claim) else "contrary", put(subject.start, denied), *pins)
+        yield edit("opposite" if reading.is_whole(claim) else "contrary", put(subject.start, denied), *pins)
         return
     if not subject.head or subject.head in among("relational", "groups", "pictures"):
         return
     if sentence.has(among("denying", "capping", "limiting", "pretend") | {"more"}, 0, subject.end):
         return
-    if subject.head in among("lifeless") or not (subject.determiner or being(subject.head)):
+    if not being(subject.head) and (not subject.determiner or "person" in fields_of(subject.head)):
         return
     if sentence.has((among("referring") - {"one"}) | among("mutual"), subject.end):
         return

@@ -11,8 +11,6 @@ from semlens.language.rewriting.vocabulary import among, being, data, table
 _ACTIVE = frozenset(["V", "VS", "VG", "BASE"])
 # "Walking down a street" can be "running down" it, but "down" and "up" give most verbs another sense.
 _DIRECTED = frozenset(["walk", "run", "jump", "leap", "travel"])
-# As in "lying on its back" and "standing on all fours".
-_ON_THE_BODY = frozenset(["all", "its", "it's", "their", "his", "her", "hind", "two", "four"])
 
 
 def verb_synonym(reading: Reading) -> Iterator[Edit]:
@@ -36,7 +34,7 @@ def verb_antonym(reading: Reading) -> Iterator[Edit]:
         at: (word, doer)
         for at, word, doer in _replacements(reading, "verb_antonyms")
         if sentence.lower[at + 1] not in among("particles") or _base(sentence, at) in _DIRECTED
-        if sentence.lower[at + 2] not in _ON_THE_BODY and sentence.states[at + 1] != "AND"
+        if not _is_on_its_body(sentence, at) and sentence.states[at + 1] != "AND"
         if word not in sentence.lower
     }
     for claim in reading.claims:
@@ -52,6 +50,15 @@ def verb_antonym(reading: Reading) -> Iterator[Edit]:
             action = conjugated(_base(sentence, at), "VG").replace("laying", "lying")
             action += " anything" * (at + 1 in sentence.phrases)
             yield edit("contrary", put(at, word), ruling_out(reading, f"{name} {action}"))
+
+
+def _is_on_its_body(sentence: Sentence, verb: int) -> bool:
+    """As in "lying on its back" and "standing on all fours", which fit no other posture."""
+    later = (phrase for phrase in sentence.phrases.values() if phrase.start > verb)
+    return any(
+        sentence.lower[phrase.start - 1] == "on" and phrase.head in among("body") and phrase.determiner != "the"
+        for phrase in later
+    )
 
 
 def _base(sentence: Sentence, at: int) -> str:
@@ -86,7 +93,8 @@ def _holds(condition: str, sentence: Sentence, at: int, doer: Phrase | None) -> 
             alive = any(
                 being(phrase.head) or not phrase.head for phrase in sentence.phrases.values() if phrase.end <= at
             )
-            return not has_object and bool(head) and not alive and head not in among("relational")
+            mounted = sentence.lower[at + 3] == "side"
+            return not (has_object or alive or mounted) and bool(head) and head not in among("relational")
     return sentence.lower[at + 1] == condition
 
 

@@ -28,11 +28,17 @@ def table(name: str) -> dict[str, str]:
 
 @lru_cache(maxsize=65536)
 def being(word: str) -> str | None:
-    """Whether the commonest sense of a noun is a "person", an "animal" or neither."""
-    lemma = noun(word).lemma
-    if lemma == "animal" or lemma in among("persons"):
-        return "animal" if lemma == "animal" else "person"
-    if lemma in among("lifeless") or not (senses := lexicon().words.get(lemma)):
+    """Whether a noun clearly names a "person", an "animal" or neither."""
+    lemma, fields = noun(word).lemma, fields_of(word)
+    if lemma in among("persons", "male", "female"):
+        return "person"
+    if lemma in among("lifeless") or not fields:
         return None
-    field = lexicon().fields[senses[0]]
-    return field if field in ("person", "animal") else None
+    if fields[0] == "animal" or lemma in among("animals"):
+        return "animal"
+    return "person" if set(fields) == {"person"} else None
+
+
+def fields_of(word: str) -> list[str]:
+    """WordNet's broad class for each visible sense of a noun, commonest first."""
+    return [lexicon().fields[sense] for sense in lexicon().words.get(noun(word).lemma, ())]
