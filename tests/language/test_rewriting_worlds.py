@@ -24,10 +24,12 @@ SCOPES = {
     "no image": lambda holds, left, right: not (holds(left) or holds(right)),
     None: lambda holds, left, right: holds(left + right),
 }
+SOME_IMAGE = ["one image", "at least one image", "one of the images", "at least one of the images"]
 SAME = [
     (r"[.,]", ""), ("picture", "image"), ("the image on the left", "the left image"), ("foxes", "fox"),
     (r"(dog|cat|rabbit)s", r"\1"), (r"\b\d\b", lambda digit: NUMERALS[int(digit[0])]),
     (r"(\w+) or more", r"at least \1"),
+    ("one of the images", "one image"),
     ("no fewer than one image", "one image"), ("depicts|contains|includes", "shows"), (r"\bare\b", "is"),
     (" anywhere", ""), (r"\b(?:a|some) ", "at least one "), ("nothing", "no thing"),
     ("something", "at least one thing"),
@@ -74,7 +76,7 @@ def statements(draw):
     amount = draw(st.sampled_from([f"{bound} {NUMERALS[number]}", "no", "a" if number == 1 else "some"]))
     things = f"{amount} {draw(st.sampled_from(['dog', 'cat']))}{'s' * (number > 1)}"
     be, posture = "are" if number > 1 else "is", draw(st.sampled_from(["sitting", "standing"]))
-    scope = draw(st.sampled_from(["the left image", "each image", "one image", "at least one image"]))
+    scope = draw(st.sampled_from(["the left image", "each image", *SOME_IMAGE]))
     forms = [
         f"there {be} {things}", f"{things} {be} {posture}", f"{scope} shows {things}",
         f"{scope} shows {things} {posture}",

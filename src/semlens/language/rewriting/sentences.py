@@ -128,4 +128,6 @@ def _phrases(lower: Words, found: Words) -> Iterator[Phrase]:
         start, end = match.span()
         body = start + len(match[1] or match[2] or "")
         head = lower[end - 1] if letters[end - 1] == "n" else ""
+        if head == "one" and lower[end : end + 1] == ("of",):
+            body, head = end, ""
         yield Phrase(start, body, end, " ".join(lower[start:body]), head, found[end - 1] == "NS")
