@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from semlens.auditing import audit, compare
     from semlens.core import Constraint, Formula, Probe, Scene, SemlensError
     from semlens.language import negate, parse
+    from semlens.language.graphs import graph
+    from semlens.language.rewriting import rewrite
     from semlens.models import load_model
     from semlens.reasoning import ask, ask_batch, consistent, project
 
@@ -21,24 +23,32 @@ __all__ = [
     "audit",
     "compare",
     "consistent",
+    "graph",
     "load_model",
     "negate",
     "parse",
     "project",
+    "rewrite",
 ]
 
 _HOMES = {
-    "ask": "reasoning", "ask_batch": "reasoning", "audit": "auditing", "compare": "auditing", "consistent": "reasoning",
-    "load_model": "models", "negate": "language", "parse": "language", "project": "reasoning",
-}  # fmt: skip
+    "auditing": ("audit", "compare"),
+    "core": ("Constraint", "Formula", "Probe", "Scene", "SemlensError"),
+    "language": ("negate", "parse"),
+    "language.graphs": ("graph",),
+    "language.rewriting": ("rewrite",),
+    "models": ("load_model",),
+    "reasoning": ("ask", "ask_batch", "consistent", "project"),
+}
 
 
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("semlens")
-    if name not in __all__:
-        raise AttributeError(f"module 'semlens' has no attribute {name!r}")
-    return getattr(import_module(f"semlens.{_HOMES.get(name, 'core')}"), name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"semlens.{home}"), name)
+    raise AttributeError(f"module 'semlens' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

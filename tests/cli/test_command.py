@@ -30,7 +30,7 @@ def audit(source, model, out, *options):
 
 
 def test_help_has_an_example_and_loads_nothing_heavy():
-    for command in ([], ["audit"], ["compare"], ["ask"], ["negate"], ["parse"]):
+    for command in ([], ["audit"], ["compare"], ["ask"], ["negate"], ["parse"], ["rewrite"], ["graph"]):
         result = subprocess.run(
             [sys.executable, "-X", "importtime", "-m", "semlens", *command, "--help"], capture_output=True, text=True
         )
@@ -108,3 +108,11 @@ def test_a_dry_run_needs_no_server(coco, tmp_path):
     options = ("--base-url", "http://127.0.0.1:1/v1", "--limit", 1, "--dry-run")
     result = run("audit", coco, "--model", "toy", "--out", tmp_path / "run", *options)
     assert result.stdout.startswith("97 requests (at most 101) for 48 questions on 1 image.")
+
+
+def test_graph_and_rewrite_give_a_line_for_each_line():
+    text = "A cat is on the red sofa.\n\na tram\n"
+    assert run("graph", input=text).stdout.splitlines() == ["(sofa, is, red), (cat, on, sofa)", "", "(tram)"]
+    first, blank, _ = map(json.loads, run("rewrite", "--json", input=text).stdout.splitlines())
+    assert {"text", "transformation", "relation"} <= first["rewrites"][0].keys()
+    assert blank["rewrites"] == []

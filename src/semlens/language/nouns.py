@@ -87,6 +87,8 @@ def _singular(word: str) -> str | None:
             return stem
     if word in known.plurals:
         return known.plurals[word]
+    if word.endswith(("sses", "shes", "xes")):
+        return word[:-2]
     return word[:-1] if word.endswith("s") and not word.endswith(("us", "is")) and len(word) > 2 else None
 
 
@@ -97,6 +99,8 @@ def _is_mass(phrase: str, head: str) -> bool:
     if not (senses := known.senses(phrase)):
         return False
     sense = senses[0]
+    if known.fields[sense] == "substance" and any(known.fields[other] == "animal" for other in senses):
+        return False  # "Raccoon" is first a fur.
     if known.fields[sense] in ("plant", "person"):  # "Garlic" is first a plant, and "macaroni" a dandy.
         sense = next((other for other in senses if known.fields[other] == "food"), sense)
     return known.fields[sense] == "substance" or not _mass_kinds().isdisjoint(known.ancestry(sense))

@@ -80,8 +80,8 @@ def likeliest(word: str) -> str:
 def verb_base(word: str) -> str:
     """The base form of an inflected verb."""
     verbs = _counts().lemmas["verb"]
-    found = [lemma for tag, lemma in _analyses(word.lower()) if tag in ("VS", "VN")]
-    return max(found, key=verbs.__getitem__, default=re.sub("(?:s|ed)$", "", word))
+    found = [lemma for tag, lemma in _analyses(word.lower()) if tag in ("VS", "VN", "VG")]
+    return max(found, key=verbs.__getitem__, default=re.sub("(?:s|ed|ing)$", "", word))
 
 
 def third_person(verb: str) -> str:

@@ -55,6 +55,9 @@ class Checkpoint:
             )
         return processor
 
+    def load_tokenizer(self) -> Any:
+        return self._load(transformers.AutoTokenizer)
+
     def load_weights(self, kind: Any) -> Any:
         # Left to its defaults, transformers reads pickled weights and fetches kernels from the Hub.
         model, report = self._load(
