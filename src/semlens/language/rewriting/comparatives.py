@@ -15,7 +15,8 @@ def comparative_synonym(reading: Reading) -> Iterator[Edit]:
     sentence = reading.sentence
     for phrase, at, bound, value in counts(sentence):
         other = table("bound_synonyms").get(bound)
-        if other and (other != "over" or (value > 1 and sentence.states[phrase.start - 1] != "PREP")):
+        stilted = value == 1 and other in ("over", "no fewer than")
+        if other and not stilted and (other != "over" or sentence.states[phrase.start - 1] != "PREP"):
             yield edit("equivalent", Change(phrase.start, at, other))
     for at, word in enumerate(sentence.words):
         if other := table("comparative_synonyms").get(word):
