@@ -13,13 +13,13 @@ from semlens.formats import Sample
 
 
 class Findings:
-    def __init__(self) -> None:
+    def __init__(self, repaired: bool) -> None:
         self.images = 0
         self.skipped: dict[str, str] = {}
         self.gallery = Gallery()
         self._tally = Tally()
         self._questions = self._screening = 0
-        self._repaired = False
+        self._repaired = repaired
         self._declined: Counter[str] = Counter()
 
     def add(self, sample: Sample, rows: Sequence[Row], asked: set[str], declined: Counter[str]) -> None:
@@ -29,7 +29,6 @@ class Findings:
         self._questions += len(questions)
         self._screening += len(asked - questions)
         self._declined += declined
-        self._repaired |= any(row.repaired for row in rows)
         self._tally.add(rows)
         self.gallery.add(sample, rows)
 

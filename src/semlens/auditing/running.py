@@ -124,7 +124,7 @@ class _Job:
 
     def run(self, model: Answerer, store: RunStore, folder: Path, action: str = "Auditing") -> Findings:
         """Examine every image, and write the rows."""
-        findings, encoder = Findings(), msgspec.json.Encoder()
+        findings, encoder = Findings(self.settings.repair), msgspec.json.Encoder()
         examiner = Examiner(self.settings, self.chooser, model.info.served)
         views = prefetched(partial(CachedView.prepared, model=model, store=store), self.samples)
         bar = progress_bar(action, len(self.samples), self.progress)

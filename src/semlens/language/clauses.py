@@ -12,7 +12,17 @@ from math import inf
 from semlens.language.automaton import Tags
 from semlens.language.noun_phrases import head_of
 from semlens.language.nouns import noun
-from semlens.language.words import Words, join_words, likeliest, pattern, tagged, tags, third_person, verb_base
+from semlens.language.words import (
+    Words,
+    join_words,
+    likeliest,
+    pattern,
+    sentence,
+    tagged,
+    tags,
+    third_person,
+    verb_base,
+)
 
 BE = frozenset(["is", "are", "was", "were", "am"])
 MODALS = frozenset(["can", "could", "will", "would", "shall", "should", "may", "might", "must"])
@@ -82,10 +92,6 @@ Part = Clause | Words
 
 def worded(part: Part) -> str:
     return part.question() if isinstance(part, Clause) else sentence(join_words((part[0].lower(), *part[1:])))
-
-
-def sentence(words: str) -> str:
-    return f"{words[0].upper()}{words[1:]}?"
 
 
 def verb_position(predicate: Words) -> int | None:

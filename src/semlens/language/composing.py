@@ -4,14 +4,14 @@ from functools import lru_cache
 from itertools import pairwise
 
 from semlens.core import And, Atom, Formula, Junction, Not, Or
-from semlens.language.clauses import AUXILIARIES, Clause, Part, read_question, sentence, worded
+from semlens.language.clauses import AUXILIARIES, Clause, Part, read_question, worded
 from semlens.language.joints import joints
 from semlens.language.negation import negated
 from semlens.language.parsing import is_yes_no, parse_parts
 from semlens.language.pronouns import continues
 from semlens.language.statements import unframed
 from semlens.language.tidying import words_of
-from semlens.language.words import tags
+from semlens.language.words import sentence, tags
 
 _OPENS_A_CLAUSE = frozenset(
     ["think", "believe", "suppose", "say", "tell", "know", "likely", "possible", "true", "false"]
@@ -38,11 +38,9 @@ def negate(question: str) -> str | None:
         return None
     if opposite := _worded(_pushed(formula, deny=True), asking=False):
         return f"Is it true that {opposite}?"
-    whole = (
-        None
-        if unframed(words) or any(word.lower() in AUXILIARIES for word in (words[at + 1] for at in joints(words)))
-        else read_question(words)
-    )
+    if unframed(words) or any(words[at + 1].lower() in AUXILIARIES for at in joints(words)):
+        return None
+    whole = read_question(words)
     return None if whole is None else f"Is it false that {whole.statement()}?"
 
 

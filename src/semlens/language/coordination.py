@@ -19,7 +19,7 @@ from semlens.language.words import Words, likeliest, listed, pattern, tagged, ta
 
 _JOINTS = {"and": "and", "but": "and", "&": "and", "or": "or", "and/or": "or", "nor": "nor", ",": ","}
 _MARKERS = {"both": "and", "either": "or", "neither": "nor"}
-_ANY = frozenset(["any", "anyone", "anybody", "anything"])
+ANY_WORDS = frozenset(["any", "anyone", "anybody", "anything"])
 _ALL = frozenset(["all", "both", "every", "each", "everyone", "everybody", "everything"])
 
 
@@ -96,7 +96,7 @@ def _split_predicate(clause: Clause, stated: bool) -> Formula[Clause] | None:
         return None
     stem, marked, joint, items = found
     there, opener = asks_what_is_there(clause), clause.subject[0].lower()
-    stated = stated or "and/or" in clause.predicate or opener in _ANY
+    stated = stated or "and/or" in clause.predicate or opener in ANY_WORDS
     if not _distributes(clause, joint) or (joint == "or" and not (marked or stated or there)):
         return None
     if not marked and "but" not in clause.predicate and _is_one_phrase(items, joint):
@@ -129,8 +129,8 @@ def _is_one_phrase(items: list[Words], joint: str) -> bool:
 def _distributes(clause: Clause, joint: str) -> bool:
     """Not in "Is anyone tall and thin?", which asks about one person and so is not two questions."""
     opener = clause.subject[0]
-    if opener.lower() in _ANY | _ALL:
-        return "not" not in clause.predicate and joint == ("or" if opener.lower() in _ANY else "and")
+    if opener.lower() in ANY_WORDS | _ALL:
+        return "not" not in clause.predicate and joint == ("or" if opener.lower() in ANY_WORDS else "and")
     definite = not tags(opener).keys().isdisjoint(("THE", "THIS", "THESE", "THEY", "IT", "NAME", "OWNER"))
     return clause.existential or (definite and opener.lower() not in listed("quantifiers"))
 

@@ -3,11 +3,11 @@
 `scripts/build_lexicon.py` builds the data. Its terms are in `data/WORDNET-NOTICE`.
 """
 
-import gzip
 from functools import cache
-from importlib.resources import files
 
 import msgspec
+
+from semlens.language.data_files import packed
 
 
 class Lexicon(msgspec.Struct, frozen=True):
@@ -34,5 +34,4 @@ class Lexicon(msgspec.Struct, frozen=True):
 
 @cache
 def lexicon() -> Lexicon:
-    packed = files("semlens.language").joinpath("data/lexicon.json.gz").read_bytes()
-    return msgspec.json.decode(gzip.decompress(packed), type=Lexicon)
+    return packed("lexicon", Lexicon)

@@ -1,19 +1,18 @@
 """From a label such as "skis", "Broccoli" or "fire_hydrant" to a noun that can stand in a sentence."""
 
 import re
-import tomllib
 import unicodedata
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from importlib.resources import files
 from typing import Any, Literal
 
+from semlens.language.data_files import toml
 from semlens.language.lexicon import lexicon
 
 Number = Literal["singular", "plural", "mass"]
 
 _AFTER_HEAD = re.compile(r" (?:of|with|without|on|in|at|for|under|near|wearing|holding|riding|carrying) | \(")
-_PLURAL_ENDINGS = (("s", ""), ("ies", "y"), ("es", ""), ("men", "man"))
+PLURAL_ENDINGS = (("s", ""), ("ies", "y"), ("es", ""), ("men", "man"))
 _VOWEL_SOUND = re.compile(
     r"(?!e[uw]|onc?e\b|u[bcfkrstv][aeiou]|uni(?![dmn])|unani|ukr|u-)[aeiou]|h(?:our|eir|onest|ono)|[fhlmnrsx]-"
     r"|x[^aeiouy]|8|1[18](?!\d)"
@@ -58,8 +57,7 @@ def noun(label: str) -> Noun:
 
 @cache
 def _facts() -> dict[str, Any]:
-    facts = tomllib.loads(files("semlens.language").joinpath("data/nouns.toml").read_text("utf-8"))
-    return {name: set(value.split()) if isinstance(value, str) else value for name, value in facts.items()}
+    return {name: set(value.split()) if isinstance(value, str) else value for name, value in toml("nouns").items()}
 
 
 def _cased(word: str, shouted: bool) -> str:
@@ -82,7 +80,7 @@ def _singular(word: str) -> str | None:
         return word
     if word in facts["irregular"]:
         return str(facts["irregular"][word])
-    for ending, replacement in _PLURAL_ENDINGS:
+    for ending, replacement in PLURAL_ENDINGS:
         if word.endswith(ending) and (stem := word.removesuffix(ending) + replacement) in known.words:
             return stem
     if word in known.plurals:

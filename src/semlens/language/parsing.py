@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from semlens.core import And, Atom, Formula, Not
 from semlens.language.clauses import AUXILIARIES, BE, MODALS, Clause, Part, read_question, worded
-from semlens.language.coordination import asks_what_is_there, split_clause
+from semlens.language.coordination import ANY_WORDS, asks_what_is_there, split_clause
 from semlens.language.joints import between, joined, joints, opens_subject, pieces
 from semlens.language.pronouns import continues, with_referents
 from semlens.language.statements import parse_statements, unframed
@@ -17,7 +17,6 @@ from semlens.language.words import Words, join_words, likeliest, listed, tags
 
 _SENTENCE_BREAK = re.compile(rf"[.:] (?=(?:{'|'.join(map(str.title, sorted(AUXILIARIES)))}|Wh\w+|How|If|Any)\b)")
 _ASKS_WHICH = frozenset(["what", "which", "who", "whose", "how", "why"])
-_ASKS_FOR_ANY = frozenset(["any", "anyone", "anybody", "anything"])
 # "Can you tell what this is?", "Are there one or two dogs?"
 _OPEN_AFTER_ALL = re.compile(
     r"^\w+ you (?:(?:tell|say|know|see) (?:me )?(?:wh(?!ether)|how)|name|describe|identify|count)"
@@ -48,7 +47,7 @@ def is_yes_no(question: str) -> bool:
     starts = [0] + [index + 1 for index, word in enumerate(words[:-1]) if word.lower() in (",", "but")]
     start = next((at for at in starts if spelled_out(words[at].lower()).split()[0] in AUXILIARIES), None)
     if start is None:
-        return words[0].lower() in _ASKS_FOR_ANY
+        return words[0].lower() in ANY_WORDS
     asked = words[start:]
     if unframed(asked) or len(parse_parts(asked).atoms()) > 1:
         return True

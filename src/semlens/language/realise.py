@@ -6,6 +6,7 @@ the outer connective. A formula that cannot be worded so is refused.
 
 from semlens.core import And, Atom, Formula, Junction, Not, Or
 from semlens.language.nouns import Noun
+from semlens.language.words import sentence
 
 WORDINGS = ("clear", "paper")
 
@@ -21,8 +22,7 @@ def question(formula: Formula[Noun], wording: str = "clear") -> str:
     'Is there an apple and are there no skis?'
     """
     if isinstance(formula, Atom) or wording == "paper":
-        words = _words(formula, asking=True)
-        return f"{words[0].upper()}{words[1:]}?"
+        return sentence(_words(formula, asking=True))
     return f"Is it true that {_words(formula, asking=False)}?"
 
 

@@ -3,21 +3,18 @@
 `scripts/build_words.py` builds the counts. `data/grammar.toml` names the classes.
 """
 
-import gzip
 import math
 import re
-import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from importlib.resources import files
-from typing import Any
 
 import msgspec
 
 from semlens.language.automaton import Automaton, Tags
+from semlens.language.data_files import packed, toml
 from semlens.language.lexicon import lexicon
-from semlens.language.nouns import noun
+from semlens.language.nouns import PLURAL_ENDINGS, noun
 
 Words = tuple[str, ...]
 
@@ -25,13 +22,14 @@ Words = tuple[str, ...]
 RARE_COMPOUND = 2.5
 
 _ENDINGS = {
-    "NS": ("noun", (("s", ""), ("ies", "y"), ("es", ""), ("men", "man"))),
+    "NS": ("noun", PLURAL_ENDINGS),
     "VS": ("verb", (("s", ""), ("ies", "y"), ("es", ""))),
     "VG": ("verb", (("ing", "e"), ("ing", ""))),
     "VN": ("verb", (("ed", "e"), ("ed", ""))),
     "ADJ": ("adj", (("er", ""), ("er", "e"), ("est", ""), ("est", "e"))),
 }
 _BASE_FORMS = {"noun": "N", "verb": "V", "adj": "ADJ", "adv": "ADV"}
+_KINDS = {tag: kind for kind, tag in _BASE_FORMS.items()} | {tag: kind for tag, (kind, _) in _ENDINGS.items()}
 _SAME_IN_THE_PAST = frozenset(
     ["cut", "put", "set", "shut", "hit", "hurt", "let", "spread", "split", "read", "cast", "come", "run", "become"]
 )
@@ -60,6 +58,11 @@ def join_words(words: Sequence[str]) -> str:
     return " ".join(words).replace(" ,", ",")
 
 
+def sentence(words: str) -> str:
+    """With a capital and a question mark."""
+    return f"{words[0].upper()}{words[1:]}?"
+
+
 def tagged(words: Sequence[str]) -> list[Tags]:
     """The classes of each word, with those that come from being half of a compound noun."""
     result = list(map(tags, words))
@@ -69,6 +72,12 @@ def tagged(words: Sequence[str]) -> list[Tags]:
             result[index - 1] = {**result[index - 1], "K": cost}
             result[index] = {**second, **{f"K{tag}": second[tag] / 3 for tag in ("N", "NS", "MASS") if tag in second}}
     return result
+
+
+def is_known(word: str) -> bool:
+    """Whether a lower-case word is listed or counted, and so is not classed by its ending alone."""
+    is_listed = any(word in _classes_in(section) for section in ("closed", "further", "phrases"))
+    return is_listed or word in _counts().seen or any(_analyses(word))
 
 
 def likeliest(word: str) -> str:
@@ -98,29 +107,23 @@ def third_person(verb: str) -> str:
 
 @cache
 def pattern(name: str) -> Automaton:
-    return Automaton(name, _grammar()["patterns"])
+    return Automaton(name, toml("grammar")["patterns"])
 
 
 @cache
 def listed(name: str) -> frozenset[str]:
-    return frozenset(_grammar()["lists"][name].split())
-
-
-@cache
-def _grammar() -> dict[str, Any]:
-    return tomllib.loads(files("semlens.language").joinpath("data/grammar.toml").read_text("utf-8"))
+    return frozenset(toml("grammar")["lists"][name].split())
 
 
 @cache
 def _counts() -> _Counts:
-    packed = files("semlens.language").joinpath("data/words.json.gz").read_bytes()
-    return msgspec.json.decode(gzip.decompress(packed), type=_Counts)
+    return packed("words", _Counts)
 
 
 @cache
 def _classes_in(section: str) -> dict[str, dict[str, float]]:
     classes: defaultdict[str, dict[str, float]] = defaultdict(dict)
-    for tag, words in _grammar()[section].items():
+    for tag, words in toml("grammar")[section].items():
         for word in words.split() if isinstance(words, str) else words:
             classes[word][tag] = 0.0
     return dict(classes)
@@ -160,10 +163,7 @@ def tags(word: str) -> Tags:
 def _open_classes(word: str) -> dict[str, float]:
     counts, possible = _counts(), Counter[str]()
     for tag, lemma in _analyses(word):
-        kind = (
-            _ENDINGS[tag][0] if lemma != word or tag == "VN" else next(k for k in _BASE_FORMS if _BASE_FORMS[k] == tag)
-        )
-        possible[tag] += counts.lemmas[kind][lemma] + 1
+        possible[tag] += counts.lemmas[_KINDS[tag]][lemma] + 1
     seen = counts.seen.get(word, {})
     if not possible and not seen:
         if "-" in word.strip("-"):

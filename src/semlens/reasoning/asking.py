@@ -50,7 +50,7 @@ def ask_batch(file: str | os.PathLike[str], model: Model, **model_options: Any) 
     answerer = consistent(model, **model_options)
     results: dict[int, dict[str, Any]] = {}
     printed = 0
-    with closing(prefetched(lambda path: answerer.look(as_picture(path)), by_image)) as views:
+    with closing(prefetched(answerer.look, by_image)) as views:
         for path, view in views:
             questions = [items[index].question for index in by_image[path]]
             try:

@@ -19,6 +19,7 @@ from semlens.models.normalising import with_digits
 WEIGHTS = "data/graph_parser.safetensors"
 
 _BATCH = 256
+_LEAST_LIKELY = 0.15
 _ABSENT = frozenset(["no", "without", "neither"])
 _NOT = frozenset(["not", "n't", "never", "cannot"])
 
@@ -75,9 +76,9 @@ class Parser:
             best = verbs.softmax(-1).topk(3)
             outputs = (linked.sigmoid(), prepositions.argmax(-1), best.indices, best.values)
             for (index, a, b), probability, *choice in zip(pairs, *(o.tolist() for o in outputs), strict=True):
-                if _is_denied_between(batch[index], a, b):
+                if probability <= _LEAST_LIKELY or _is_denied_between(batch[index], a, b):
                     continue
-                predicate = self._predicate(batch[index], *choice) if b.is_entity and probability > 0.05 else "is"
+                predicate = self._predicate(batch[index], *choice) if b.is_entity else "is"
                 links[index].append(_Link(a, predicate, b, probability))
         return list(map(_scene, names, links))
 
@@ -133,11 +134,11 @@ def _is_denied_between(words: Words, first: _Name, second: _Name) -> bool:
 def _scene(names: list[_Name], links: list[_Link]) -> Scene:
     """Links that are likelier than not, and the likeliest one of any name that those leave on its own."""
     links = sorted((link for link in links if link.predicate), key=lambda link: -link.probability)
-    kept = [link for link in links if link.probability > 0.5]
+    kept, joined = [], set[_Name]()
     for link in links:
-        joined = {name for other in kept for name in (other.subject, other.object)}
-        if 0.15 < link.probability <= 0.5 and not joined >= {link.subject, link.object}:
+        if link.probability > 0.5 or not joined >= {link.subject, link.object}:
             kept.append(link)
+            joined |= {link.subject, link.object}
     kept.sort(key=lambda link: (link.subject.last, link.object.last))
     entities = {name: index for index, name in enumerate(name for name in names if name.is_entity)}
     described = [link for link in kept if link.predicate == "is"]

@@ -21,8 +21,7 @@ def in_number(word: str, many: bool) -> str | None:
     read = noun(word)
     if read.number == "mass" or (read.number == "plural" and read.lemma == word):
         return None
-    singular = word.removesuffix("es") if word.endswith("sses") else read.lemma
-    return plural(singular) if many else singular
+    return plural(read.lemma) if many else read.lemma
 
 
 def conjugated(verb: str, state: str) -> str:

@@ -10,7 +10,7 @@ from semlens.language.nouns import noun
 from semlens.language.rewriting.relations import Relation
 from semlens.language.rewriting.tagging import states
 from semlens.language.rewriting.vocabulary import among, table
-from semlens.language.words import Words, join_words, split_words, tags
+from semlens.language.words import Words, is_known, join_words, split_words, tags
 
 FINITE = frozenset(["BE", "AUX", "V", "VS"])
 _MAX_CHARACTERS = 400
@@ -118,8 +118,7 @@ def _is_name(first: str, rest: list[str]) -> bool:
 
 @lru_cache(maxsize=65536)
 def _is_unknown(word: str) -> bool:
-    """An unknown word is classed by its ending alone, so letters put before it change nothing."""
-    return word.isalpha() and tags(word) == tags("zq" + word)
+    return word.isalpha() and not is_known(word)
 
 
 def _phrases(lower: Words, found: Words) -> Iterator[Phrase]:

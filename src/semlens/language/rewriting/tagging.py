@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from math import inf
 
-from semlens.language.rewriting.vocabulary import data
+from semlens.language.data_files import toml
 from semlens.language.words import tagged
 
 _UNLISTED_STEP = 8.0
@@ -50,7 +50,7 @@ def _options(previous: str, word: str) -> tuple[tuple[str, float], ...]:
 
 @cache
 def _section(name: str) -> dict[str, dict[str, float]]:
-    return {key: _costs(text) for key, text in data("rewriting_tagger")[name].items()}
+    return {key: _costs(text) for key, text in toml("rewriting_tagger")[name].items()}
 
 
 def _costs(text: str) -> dict[str, float]:

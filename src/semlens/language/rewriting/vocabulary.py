@@ -1,17 +1,15 @@
 """The lists and tables of `data/rewriting.toml`, and what WordNet says a noun names."""
 
-import tomllib
 from functools import cache, lru_cache
-from importlib.resources import files
 from typing import Any
 
+from semlens.language.data_files import toml
 from semlens.language.lexicon import lexicon
 from semlens.language.nouns import noun
 
 
-@cache
-def data(name: str = "rewriting") -> dict[str, Any]:
-    return tomllib.loads(files("semlens.language").joinpath(f"data/{name}.toml").read_text("utf-8"))
+def data() -> dict[str, Any]:
+    return toml("rewriting")
 
 
 @cache
