@@ -131,3 +131,9 @@ def test_a_batch_keeps_its_order_and_survives_a_damaged_image(tmp_path):
 def test_a_batch_with_a_missing_image_is_refused_before_the_model_loads(tmp_path):
     with pytest.raises(semlens.SemlensError, match=r"missing images \(1\): 'gone.png'"):
         next(semlens.ask_batch(write_batch(tmp_path, ("gone.png", "Is it red?")), "no/such-model"))
+
+
+def test_a_batch_with_a_repeated_column_is_refused_with_its_line(tmp_path):
+    (path := tmp_path / "batch.jsonl").write_text('{"image": "a.png", "Image": "b.png", "question": "Is it red?"}')
+    with pytest.raises(semlens.SemlensError, match=r"line 1: the columns .* repeat a name"):
+        next(semlens.ask_batch(path, "no/such-model"))

@@ -28,12 +28,14 @@ def read_batch(path: Path) -> list[Item]:
     items = []
     for number, record in enumerate(open_json(path, read_text(path))[1], 1):
         check_count(number, record.place)
-        columns = columns_of(tuple(record.cells))
-        if not (columns.images and columns.question):
-            raise InputError(f"{record.place}: {lacking(tuple(record.cells))}")
-        if columns.options or columns.option_columns:
-            raise InputError(f"{record.place}: ask takes no options. Write them in the question, or use semlens audit.")
         try:
+            columns = columns_of(tuple(record.cells))
+            if not (columns.images and columns.question):
+                raise InputError(f"{record.place}: {lacking(tuple(record.cells))}")
+            if columns.options or columns.option_columns:
+                raise InputError(
+                    f"{record.place}: ask takes no options. Write them in the question, or use semlens audit."
+                )
             image, question = as_text(record.cells[columns.images[0]]), as_text(record.cells[columns.question])
             file = path.parent / as_file_name(image, "")
             items.append(Item(image, file, checked_question(question, record.place), record.cells.get(columns.id)))
