@@ -1,0 +1,99 @@
+"""CLEVR scenes. They give each object's centre and no box, so boxes are worked out from CLEVR's fixed camera."""
+
+import math
+from typing import Annotated, Literal
+
+import msgspec
+import numpy as np
+
+from semlens.core import Entity, Scene
+
+_WIDTH, _HEIGHT = 480, 320
+# A 35 mm lens on a 32 mm sensor, in pixels, and how far it looks down, in radians.
+_FOCAL, _PITCH = 525, 0.47
+_RADII = {"large": 0.7, "small": 0.35}
+# For each shape: its half width in radii (a cube's at a middling turn), and the share of its box that it fills.
+_SHAPES = {"sphere": (1.0, 0.79), "cylinder": (1.0, 0.87), "cube": (1.3, 0.8)}
+_SEARCHED = frozenset(_SHAPES)
+
+_Pixel = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
+
+
+class _Object(msgspec.Struct, gc=False):
+    shape: Literal["sphere", "cylinder", "cube"]
+    size: Literal["large", "small"]
+    color: str
+    material: str
+    pixel_coords: tuple[_Pixel, _Pixel, Annotated[float, msgspec.Meta(ge=0.01, le=1e6)]]
+
+
+class _Scene(msgspec.Struct, gc=False):
+    image_filename: Annotated[str, msgspec.Meta(min_length=1)]
+    objects: Annotated[list[_Object], msgspec.Meta(max_length=1000)]
+
+
+class _File(msgspec.Struct):
+    scenes: list[msgspec.Raw] | None = None
+
+
+def read_clevr(text: str) -> dict[str, Scene]:
+    """The scene of each image, by file name, from {"scenes": [...]}, one scene, or one scene a line.
+
+    Raises ValueError with the place of a fault.
+    """
+    scenes = {}
+    for place, record in _records(text):
+        try:
+            stored = msgspec.json.decode(record, type=_Scene)
+            if stored.image_filename in scenes:
+                raise ValueError(f"{stored.image_filename!r} is listed twice")
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"{error} in {place}") from error
+        scenes[stored.image_filename] = _scene(stored.objects)
+    return scenes
+
+
+def _records(text: str) -> list[tuple[str, str | msgspec.Raw]]:
+    try:
+        listed = msgspec.json.decode(text, type=_File).scenes
+    except (ValueError, RecursionError) as error:
+        if "trailing characters" not in str(error):
+            raise ValueError(str(error)) from error
+        return [(f"line {number}", line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    return [("the scene", text)] if listed is None else [(f"`$.scenes[{i}]`", raw) for i, raw in enumerate(listed)]
+
+
+def _scene(objects: list[_Object]) -> Scene:
+    boxes = np.array([_box(thing) for thing in objects]).reshape(-1, 4).clip(0, (_WIDTH, _HEIGHT) * 2)
+    distances = np.array([_distance(*thing.pixel_coords) for thing in objects])
+    shared = np.minimum(boxes[:, None, 2:], boxes[:, 2:]) - np.maximum(boxes[:, None, :2], boxes[:, :2])
+    overlaps = shared.clip(0).prod(axis=2)
+    # What nearer objects cover is taken off the area, so that a hidden object counts as too small to ask about.
+    visible = (overlaps.diagonal() - (overlaps * (distances < distances[:, None])).sum(axis=1)).clip(0)
+    entities = tuple(
+        Entity(
+            thing.shape,
+            attributes=dict.fromkeys((thing.size, thing.color, thing.material), 1.0),
+            xyxy=tuple(box),
+            area=area * _SHAPES[thing.shape][1],
+            depth=distance,
+        )
+        for thing, box, area, distance in zip(
+            objects, boxes.tolist(), visible.tolist(), distances.tolist(), strict=True
+        )
+    )
+    return Scene(entities, width=_WIDTH, height=_HEIGHT, searched=_SEARCHED)
+
+
+def _distance(x: float, y: float, ahead: float) -> float:
+    """From the camera. CLEVR's third pixel coordinate is measured only along the line that the camera points in."""
+    return ahead * math.hypot(1, (x - _WIDTH / 2) / _FOCAL, (y - _HEIGHT / 2) / _FOCAL)
+
+
+def _box(thing: _Object) -> tuple[float, float, float, float]:
+    x, y, ahead = thing.pixel_coords
+    radius, spread = _RADII[thing.size] * _FOCAL / ahead, _SHAPES[thing.shape][0]
+    tilt = _PITCH + math.atan((y - _HEIGHT / 2) / _FOCAL)
+    wide = radius * spread * math.hypot(1, (x - _WIDTH / 2) / _FOCAL)
+    tall = radius * (1 if thing.shape == "sphere" else abs(math.cos(tilt)) + spread * abs(math.sin(tilt)))
+    return x - wide, y - tall, x + wide, y + tall
