@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from semlens.auditing import audit, compare
+    from semlens.augmentation import augment
     from semlens.core import Constraint, Formula, Probe, Scene, SemlensError
     from semlens.language import negate, parse
     from semlens.language.graphs import graph
@@ -21,6 +22,7 @@ __all__ = [
     "ask",
     "ask_batch",
     "audit",
+    "augment",
     "compare",
     "consistent",
     "graph",
@@ -33,6 +35,7 @@ __all__ = [
 
 _HOMES = {
     "auditing": ("audit", "compare"),
+    "augmentation": ("augment",),
     "core": ("Constraint", "Formula", "Probe", "Scene", "SemlensError"),
     "language": ("negate", "parse"),
     "language.graphs": ("graph",),

@@ -45,7 +45,7 @@ def test_the_verdict_comes_first_and_the_gallery_filters(coco, tmp_path, show):
     assert str(coco.parent) not in page.content()
 
     cards = page.locator(".card:visible")
-    page.select_option("#family", "not")
+    page.select_option("#family", "logic not")
     assert cards.count() == 12
     assert all("not A must be" in text for text in cards.all_inner_texts())
     page.fill("#search", "003.PNG")

@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import TypeVar
 
 import msgspec
+from PIL.Image import Image
 
-from semlens.formats import Sample, decode
+from semlens.core import Edit
+from semlens.formats import Photo, decode
 from semlens.models import Answer, Answerer, ModelInfo, OpenQuestion, Unfinished, View, reply
-from semlens.runtime import RunStore
 
 Q = TypeVar("Q")
 A = TypeVar("A")
@@ -20,41 +21,36 @@ _Stored = tuple[float | None, float | None, str | None]
 
 
 class _Record(msgspec.Struct, omit_defaults=True):
-    """What the store holds for one image. An answer is (probability, mass, text)."""
+    """What the store holds for one image. An answer is (probability, mass, text). `edits` are keyed on pixels."""
 
     answers: dict[str, _Stored] = {}
     suggestions: dict[str, list[str] | None] = {}
     replies: dict[str, str | None] = {}
     second_answers: dict[str, _Stored] = {}
     second_replies: dict[str, str | None] = {}
+    edits: "dict[str, _Record]" = {}
+
+
+def store_key(photo: Photo, info: ModelInfo) -> str:
+    """Fields that most models leave unset are then left out of it, as format 1 requires."""
+    fields = {name: value for name, value in asdict(info).items() if value or name not in ("open_template", "served")}
+    return hashlib.sha256(msgspec.json.encode([photo.digest, fields])).hexdigest()
 
 
 class CachedView:
-    """A `View` that asks the model only what the store lacks. A finished image is not even decoded.
+    """A `View` that asks the model only what its record lacks.
 
-    With `again`, a question is put to the model a second time, and that answer is stored too.
+    With `again`, a question is put to the model a second time, and that answer is recorded too.
     """
 
-    def __init__(self, sample: Sample, model: Answerer, store: RunStore) -> None:
-        self._model, self._store = model, store
-        self._data = sample.read()
-        self.digest = hashlib.sha256(self._data).hexdigest()
-        self._key = hashlib.sha256(msgspec.json.encode([self.digest, _description(model.info)])).hexdigest()
-        self._record = self._stored()
-        self._changed = False
+    def __init__(self, picture: Callable[[], Image], model: Answerer, record: _Record) -> None:
+        self.picture, self._model, self._record = picture, model, record
+        self.changed = False
         self.asked: set[str] = set()
-
-    @classmethod
-    def prepared(cls, sample: Sample, model: Answerer, store: RunStore) -> "CachedView":
-        """A view whose image is decoded and preprocessed already, if the model is going to need it."""
-        view = cls(sample, model, store)
-        if not (view._record.answers or view._record.replies):
-            _ = view.live
-        return view
 
     @cached_property
     def live(self) -> View:
-        return self._model.look(decode(self._data))
+        return self._model.look(self.picture())
 
     @property
     def known(self) -> dict[str, Answer]:
@@ -79,16 +75,8 @@ class CachedView:
         key = hashlib.sha256(msgspec.json.encode([names, count])).hexdigest()[:16]
         if key not in self._record.suggestions:
             self._record.suggestions[key] = self.live.suggest(names, count)
-            self._changed = True
+            self.changed = True
         return self._record.suggestions[key]
-
-    def refresh(self) -> None:
-        """Take up what was stored since this view was made, as when the image before was a copy of this one."""
-        self._record = self._stored()
-
-    def save(self, seconds: float) -> None:
-        if self._changed:
-            self._store.put(self._key, msgspec.json.encode(self._record), seconds)
 
     def _through(
         self, kept: dict[str, S], questions: Sequence[Q], put: Callable[[list[Q]], list[A]], pack: Callable[[A], S]
@@ -100,15 +88,39 @@ class CachedView:
                 kept.update(zip(new, map(pack, put(list(new.values()))), strict=True))
             except Unfinished as error:
                 kept.update({key: pack(error.finished[i]) for i, key in enumerate(new) if i in error.finished})
-                self._changed |= bool(error.finished)
+                self.changed |= bool(error.finished)
                 raise
-            self._changed = True
+            self.changed = True
         return [kept[key] for key in keys]
 
-    def _stored(self) -> _Record:
-        return msgspec.json.decode(self._store.get(self._key) or b"{}", type=_Record)
 
+class PhotoView(CachedView):
+    """The view of a photo, and of its edits. A finished photo with no edits is not even decoded."""
 
-def _description(info: ModelInfo) -> dict[str, object]:
-    """The model as keys hash it. Fields that most models leave unset are then left out, as format 1 requires."""
-    return {name: value for name, value in asdict(info).items() if value or name not in ("open_template", "served")}
+    def __init__(self, photo: Photo, model: Answerer, stored: bytes | None) -> None:
+        super().__init__(lambda: decode(photo.data), model, _Record())
+        self.photo = photo
+        self.edits: dict[str, CachedView] = {}
+        self.load(stored)
+
+    def of(self, edit: Edit | None) -> CachedView:
+        if edit is None:
+            return self
+        if edit.name not in self.edits:
+            picture = edit.render()
+            key = hashlib.sha256(str(picture.size).encode() + picture.tobytes()).hexdigest()[:32]
+            record = self._record.edits.setdefault(key, _Record())
+            self.edits[edit.name] = CachedView(lambda: picture, self._model, record)
+        return self.edits[edit.name]
+
+    def load(self, stored: bytes | None) -> None:
+        self._record = msgspec.json.decode(stored or b"{}", type=_Record)
+
+    def prepare(self) -> None:
+        """Decode and preprocess the image, if the model is going to need it."""
+        if not (self._record.answers or self._record.replies):
+            _ = self.live
+
+    def unsaved(self) -> bytes | None:
+        """The record, if the model has added to it."""
+        return msgspec.json.encode(self._record) if any(v.changed for v in (self, *self.edits.values())) else None

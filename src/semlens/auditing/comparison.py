@@ -53,7 +53,7 @@ def _read(folder: Path, keys: dict[Key, Key]) -> dict[str, _Image]:
     """Each image by its content. `keys` collects the figures seen, and lets all images share one copy."""
     return {
         rows[0].image_digest: _Image(
-            hash(frozenset(row.question for row in rows)),
+            hash(frozenset(row.key for row in rows)),
             {keys.setdefault(k, k): v for k, v in count_image(rows).items() if not k[0].startswith("always_")},
         )
         for rows in run_folder.read_images(folder)

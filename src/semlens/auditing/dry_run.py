@@ -1,9 +1,33 @@
-"""A stand-in for the model that only counts what it is asked."""
+"""Counting an audit's requests, with a stand-in for the model."""
 
+import tempfile
 import zlib
 from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
 
+from semlens.auditing.job import Job
 from semlens.models import Answer, ModelInfo, OpenQuestion
+from semlens.runtime import RunStore
+
+
+def count_requests(job: Job, served: bool) -> dict[str, Any]:
+    """Run the audit on stand-ins, in a folder of its own."""
+    from semlens.models.served import MAX_PROBE_REQUESTS, PROBE_REQUESTS
+
+    def rehearse(reluctant: bool) -> tuple[int, dict[str, Any]]:
+        model = Counting(served, reluctant)
+        with tempfile.TemporaryDirectory() as name, closing(RunStore(Path(name))) as store:
+            summary = job.collect(job.here(model, store), Path(name), "Counting").summary(0, None)
+        return model.requests, summary
+
+    usual, summary = rehearse(reluctant=False)
+    most = max(usual, rehearse(reluctant=True)[0]) if summary["screening_questions"] else usual
+    return {name: summary[name] for name in ("images", "skipped", "questions")} | {
+        "requests": usual + PROBE_REQUESTS * served,
+        "requests_at_most": most + MAX_PROBE_REQUESTS * served,
+    }
 
 
 class Counting:

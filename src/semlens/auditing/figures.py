@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from semlens.auditing.intervals import ClusteredRate
-from semlens.auditing.rows import YES_OR_NO, Outcome, Row, implied
-from semlens.core import Formula
+from semlens.auditing.rows import Outcome, Row, implied
+from semlens.core import YES_NO, YES_OR_NO, Formula
 
 # A figure's name and its scope: () for the whole run, (probe,), (probe, family), or ("types", name, value).
 Key = tuple[str, tuple[str, ...]]
@@ -16,7 +16,7 @@ def count_image(rows: Sequence[Row]) -> dict[Key, tuple[float, int]]:
     """For each figure that applies to this image, how many of how many questions count towards it."""
     groups: defaultdict[str, dict[str, Row]] = defaultdict(dict)
     for row in rows:
-        groups[row.group][row.question] = row
+        groups[row.group][row.key] = row
     by_family: defaultdict[tuple[str, str, str], list[float]] = defaultdict(list)
     outcomes: defaultdict[Key, list[float]] = defaultdict(list)
     for row in rows:
@@ -48,13 +48,13 @@ def _outcomes(row: Row, group: dict[str, Row]) -> Iterator[tuple[str, bool | Non
         return
     yield "contradiction_rate", row.contradicts
     formula = Formula.from_json(row.formula)
-    if polar:
-        yield "always_yes_contradiction_rate", not formula.evaluate(lambda _: True)
-        yield "always_no_contradiction_rate", formula.evaluate(lambda _: False)
+    for word in YES_NO if polar else ():
+        follows = implied(formula, row.only, dict.fromkeys(formula.atoms(), word).get)
+        yield f"always_{word}_contradiction_rate", None if follows is None else follows != word
     if (twin := group.get(row.same_as or "")) and None not in (row.answer, twin.answer):
         yield "equivalents_differ", None if row.unsteady or twin.unsteady else row.answer != twin.answer
     if row.repaired:
-        follows = implied(formula, lambda question: (group[question].repaired or Outcome(None, None)).answer)
+        follows = implied(formula, row.only, lambda key: (group[key].repaired or Outcome(None, None)).answer)
         if None not in (follows, row.repaired.answer):
             yield "repaired_contradiction_rate", row.repaired.answer != follows
         if row.label is not None:

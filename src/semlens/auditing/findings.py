@@ -1,36 +1,33 @@
 """What a run has found so far, and the summary made from it."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
+from semlens.auditing.examining import Examined
 from semlens.auditing.figures import Tally
 from semlens.auditing.gallery import Gallery
-from semlens.auditing.rows import Row
 from semlens.auditing.run_folder import FORMAT
+from semlens.auditing.settings import Settings
 from semlens.auditing.verdict import decide
 from semlens.formats import Sample
 
 
 class Findings:
-    def __init__(self, repaired: bool) -> None:
-        self.images = 0
+    def __init__(self, settings: Settings) -> None:
+        self.images = self.questions = self._screening = 0
         self.skipped: dict[str, str] = {}
-        self.gallery = Gallery()
+        self.declined: Counter[str] = Counter()
+        self.gallery = Gallery(len(settings.probes))
         self._tally = Tally()
-        self._questions = self._screening = 0
-        self._repaired = repaired
-        self._declined: Counter[str] = Counter()
+        self._repaired = settings.repair
 
-    def add(self, sample: Sample, rows: Sequence[Row], asked: set[str], declined: Counter[str]) -> None:
-        """Add one image. `asked` also holds the questions that only served to choose its subjects."""
-        questions = {row.question for row in rows}
+    def add(self, sample: Sample, result: Examined) -> None:
         self.images += 1
-        self._questions += len(questions)
-        self._screening += len(asked - questions)
-        self._declined += declined
-        self._tally.add(rows)
-        self.gallery.add(sample, rows)
+        self.questions += len({row.key for row in result.rows})
+        self._screening += result.screening
+        self.declined += result.declined
+        self._tally.add(result.rows)
+        self.gallery.add(sample, result.rows, result.thumbnails)
 
     def summary(self, seconds: float, threshold: float | None) -> dict[str, Any]:
         tally = self._tally.result()
@@ -46,7 +43,7 @@ class Findings:
             "verdict": decide(tally["figures"], threshold),
             "images": self.images,
             "skipped": len(self.skipped),
-            "questions": self._questions,
+            "questions": self.questions,
             "seconds": round(seconds, 3),
             "answered": values["answered"],
             "contradiction_rate": values.get("contradiction_rate"),
@@ -55,7 +52,7 @@ class Findings:
             "repaired": repaired if self._repaired else None,
             "repeat_noise": values.get("repeat_noise"),
             "screening_questions": self._screening,
-            "declined": dict(sorted(self._declined.items())),
+            "declined": dict(sorted(self.declined.items())),
             "skipped_images": [{"image": name, "reason": reason} for name, reason in self.skipped.items()],
             **tally,
         }

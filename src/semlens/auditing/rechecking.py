@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from semlens.auditing.answer_cache import CachedView
+from semlens.auditing.answer_cache import CachedView, PhotoView, store_key
 from semlens.core import ImageError, RunError
-from semlens.formats import Sample
+from semlens.formats import Photo, Sample
 from semlens.models import Answerer, OpenQuestion, reply
 from semlens.runtime import RunStore
 
@@ -22,7 +22,8 @@ def check_unchanged(model: Answerer, samples: Iterable[Sample], store: RunStore,
     images, tolerance = (1, 0.05) if served else (3, 1e-3)
     for sample in samples:
         try:
-            stored, ask = _stored_questions(CachedView(sample, model, store), sample)
+            photo = Photo(sample.read())
+            stored, ask = _stored_questions(PhotoView(photo, model, store.get(store_key(photo, model.info))), sample)
         except ImageError:
             continue
         if not stored:

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import io
 from collections.abc import Sequence
 from importlib.resources import files
 from string import ascii_uppercase
@@ -12,10 +11,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from semlens.auditing import wording
 from semlens.auditing.gallery import Example
+from semlens.auditing.thumbnails import EDGE, thumbnail
 from semlens.core import Formula, ImageError
 from semlens.formats import Sample, decode
-
-_THUMBNAIL = 400
 
 
 def render_report(summary: dict[str, Any], examples: Sequence[Example]) -> str:
@@ -37,18 +35,12 @@ def render_report(summary: dict[str, Any], examples: Sequence[Example]) -> str:
 
 
 def _rule(example: Example) -> str:
-    letters = dict(zip((part.question for part in example.parts), ascii_uppercase, strict=False))
+    letters = dict(zip((part.key for part in example.parts), ascii_uppercase, strict=False))
     return Formula.from_json(example.row.formula).substitute(lambda part: letters.get(part, "...")).bracketed()
 
 
 def _thumbnail(sample: Sample) -> str | None:
-    """A small JPEG in base64, without the original's metadata."""
     try:
-        image = decode(sample.read(), at_least=_THUMBNAIL)
+        return thumbnail(decode(sample.read(), at_least=EDGE))
     except ImageError:
         return None
-    image.thumbnail((_THUMBNAIL, _THUMBNAIL))
-    image.info.clear()
-    buffer = io.BytesIO()
-    image.save(buffer, "JPEG", quality=75)
-    return base64.b64encode(buffer.getvalue()).decode()

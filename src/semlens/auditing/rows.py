@@ -7,13 +7,11 @@ from typing import Any, NamedTuple, Protocol
 import msgspec
 import numpy as np
 
-from semlens.core import YES_NO, Atom, Formula, Probe, Query, yes_or_no
+from semlens.core import YES_NO, YES_OR_NO, Atom, Edit, Formula, Probe, Query, yes_or_no
 from semlens.core.formula import K
 from semlens.formats import Question
 from semlens.models import Answer, OpenQuestion, excerpt, read_words, score
 from semlens.probes import references
-
-YES_OR_NO, OPEN, CHOICE = "yes/no", "open", "multiple choice"
 
 
 class Given(msgspec.Struct, gc=False):
@@ -58,6 +56,12 @@ class Row(msgspec.Struct, gc=False):
     repaired: Outcome | None = None
     repeat: Outcome | None = None
     repeat_sampled: bool = False
+    edit: str | None = None
+    only: str | None = None
+
+    @property
+    def key(self) -> str:
+        return keyed(self.question, self.edit)
 
     @property
     def contradicts(self) -> bool | None:
@@ -84,8 +88,20 @@ class Speaker(Protocol):
     def reply(self, questions: Sequence[OpenQuestion], /) -> list[str | None]: ...
 
 
-def put(speaker: Speaker, queries: Sequence[Query]) -> list[Said]:
-    """Ask the yes/no queries in one call, and the others in another."""
+def keyed(question: str, edit: str | None) -> str:
+    """How a formula names a row of its group."""
+    return question if edit is None else f"[{edit}] {question}"
+
+
+def put(speaker: Callable[[Edit | None], Speaker], queries: Sequence[Query]) -> list[Said]:
+    """Ask each query of the speaker that sees its picture, whether edited or not."""
+    edits = dict.fromkeys(query.edit for query in queries)
+    said = {edit: iter(_put(speaker(edit), [query for query in queries if query.edit == edit])) for edit in edits}
+    return [next(said[query.edit]) for query in queries]
+
+
+def _put(speaker: Speaker, queries: Sequence[Query]) -> list[Said]:
+    """The yes/no queries go in one call, and the others in another."""
     polar = iter(speaker.ask([query.text for query in queries if query.choices == YES_NO]))
     others = [OpenQuestion.read(query.text, query.choices) for query in queries if query.choices != YES_NO]
     worded = iter(zip(others, speaker.reply(others), strict=True))
@@ -108,32 +124,31 @@ def judge(probe: Probe, answers: Sequence[Said], digest: str) -> list[Row]:
     """Measure the answers to a probe against its constraint."""
     rows = [
         Row(query.images[0], probe.kind, probe.group, query.text, "plain", said.answer, said.probability, query.label,
-            query.family, query.form, mass=said.mass, text=said.text, image_digest=digest[:16], kind=_kind(query),
-            given=_given(query), score=_score(query, said))
+            query.family, query.form, mass=said.mass, text=said.text, image_digest=digest[:16], kind=query.kind,
+            given=_given(query), score=_score(query, said), edit=query.edit.name if query.edit else None)
         for query, said in zip(probe.queries, answers, strict=True)
     ]  # fmt: skip
     constraint = probe.constraint
     violations = constraint.violation(np.array([said.probability for said in answers], dtype=float))
     for rule, violation in zip(constraint.rules, violations.tolist(), strict=True):
         row = rows[rule.target]
-        formula = rule.formula.substitute(lambda index: rows[index].question).to_json()
+        formula = rule.formula.substitute(lambda index: rows[index].key).to_json()
         if row.role == "composed":
             row.same_as = formula
         else:
-            row.role, row.formula, row.implied = "composed", formula, implied(rule.formula, lambda i: rows[i].answer)
+            row.role, row.formula, row.only = "composed", formula, yes_or_no(rule.only)
+            row.implied = implied(rule.formula, row.only, lambda i: rows[i].answer)
             row.violation = None if math.isnan(violation) else round(violation, 6)
     return rows
 
 
-def implied(formula: Formula[K], answer: Callable[[K], str | None]) -> str | None:
+def implied(formula: Formula[K], only: str | None, answer: Callable[[K], str | None]) -> str | None:
     """The answer that follows from others. A bare atom passes on any answer, such as an option."""
     if isinstance(formula, Atom):
-        return answer(formula.key)
-    return yes_or_no(formula.evaluate(lambda key: None if (said := answer(key)) is None else said == "yes"))
-
-
-def _kind(query: Query) -> str:
-    return YES_OR_NO if query.choices == YES_NO else CHOICE if query.choices else OPEN
+        value = answer(formula.key)
+    else:
+        value = yes_or_no(formula.evaluate(lambda key: None if (said := answer(key)) is None else said == "yes"))
+    return value if only in (None, value) else None
 
 
 def _given(query: Query) -> Given | None:

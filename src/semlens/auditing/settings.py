@@ -1,16 +1,12 @@
 """The settings of an audit, and the rule that a run folder belongs to one audit only."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from semlens.core import YES_NO, InputError, RunError
-from semlens.formats import Dataset
-from semlens.language import WORDINGS
-from semlens.probes import GENERATORS, choices
-
-MAX_QUESTIONS_PER_IMAGE = 1000
+from semlens.core import RunError
+from semlens.probes import check_draw
 
 
 @dataclass(frozen=True)
@@ -24,34 +20,12 @@ class Settings:
     limit: int | None
     vocabulary: list[str] | None
     repair: bool
+    detector: str | None = None
+    depth: str | None = None
+    inpainter: str | None = None
 
     def __post_init__(self) -> None:
-        if not (least := 2 * len(self.probes)) <= self.questions_per_image <= MAX_QUESTIONS_PER_IMAGE:
-            raise InputError(
-                f"--questions-per-image is {self.questions_per_image}. Give {least} to {MAX_QUESTIONS_PER_IMAGE}."
-            )
-        if self.wording not in WORDINGS:
-            raise InputError(f"--wording cannot be {self.wording!r}. Choose from: {', '.join(WORDINGS)}.")
-        if self.limit is not None and self.limit < 1:
-            raise InputError(f"--limit is {self.limit}. Give the number of images to audit, 1 or more.")
-
-
-def probe_kinds(asked: str | Iterable[str] | None, dataset: Dataset) -> list[str]:
-    """The kinds asked for, or else those that have something to work on."""
-    kinds = {choices(question) for sample in dataset.samples for question in sample.questions if question.options}
-    has_options = bool(kinds - {YES_NO})
-    if asked is None:
-        all_have = has_options and YES_NO not in kinds and all(q.options for s in dataset.samples for q in s.questions)
-        return ["options"] if all_have else ["logic", "options"] if has_options else ["logic"]
-    names = list(
-        dict.fromkeys(kind.strip().lower() for kind in (asked.split(",") if isinstance(asked, str) else asked))
-    )
-    for kind in names or ("",):
-        if kind not in GENERATORS:
-            raise InputError(f"--probes has no kind {kind!r}. Choose from: {', '.join(GENERATORS)}.")
-    if "options" in names and not has_options:
-        raise InputError("--probes options needs multiple-choice questions, and the input has none. Leave it out.")
-    return names
+        check_draw(self.probes, self.questions_per_image, self.wording, self.limit)
 
 
 def check_same_run(out: object, stored: Mapping[str, Any], asked: Mapping[str, Any]) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from semlens.probes import KINDS, generator
+
 FIGURES = {
     "contradiction_rate": "Contradictions",
     "plain_accuracy": "Accuracy, plain",
@@ -16,23 +18,25 @@ FIGURES = {
 }
 _LISTED_TYPES = 100
 
-FAMILIES = {
-    "not": ("Negation", "not A"),
-    "and": ("And", "A and B, either perhaps negated"),
-    "or": ("Or", "A or B, either perhaps negated"),
-    "object": ("With a present object", "the second part is in the picture"),
-    "absent_object": ("With an absent object", "the second part is plausible, but not there"),
-    "de_morgan": ("De Morgan", "not both, neither"),
-    "order": ("Swapped operands", "B and A, B or A"),
-    "three_operands": ("Three operands", "A and B and C, (A or B) and C, ..."),
-    "given": ("Composed by you", "your question, against its parts"),
-    "rotated": ("Options rotated", "the same options in another order"),
-}
+
+def about(kind: str) -> str:
+    return generator(kind).ABOUT if kind in KINDS else ""
 
 
-def families(probe: Mapping[str, Any]) -> list[tuple[str, Any]]:
-    """A probe kind's composed families with their figures, in the order of `FAMILIES`."""
-    return [(name, probe["families"][name]) for name in FAMILIES if name in probe["families"]]
+def family_titles(kind: str) -> Mapping[str, tuple[str, str]]:
+    return generator(kind).FAMILIES if kind in KINDS else {}
+
+
+def families(kind: str, probe: Mapping[str, Any], figure: str) -> list[tuple[str, str, Any]]:
+    """The title, explanation and figures of each family that has `figure`, in its generator's order."""
+    titles, found = {"plain": ("Plain", ""), **family_titles(kind)}, probe["families"]
+    return [(*titles[name], found[name]) for name in titles if figure in found.get(name, ())]
+
+
+def plain_kinds(result: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """The kinds with labelled plain questions, unless that would only repeat the run's plain accuracy."""
+    kinds = [(kind, probe) for kind, probe in result["probes"].items() if "plain_accuracy" in probe["figures"]]
+    return kinds if any(kind not in ("logic", "options", "given") for kind, _ in kinds) else []
 
 
 def types(result: Mapping[str, Any]) -> list[tuple[str, list[tuple[str, Any]]]]:

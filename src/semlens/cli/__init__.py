@@ -9,13 +9,14 @@ import typer
 import semlens
 from semlens.cli.asking import ask
 from semlens.cli.auditing import audit, compare
+from semlens.cli.augmenting import augment
 from semlens.cli.graphs import graph
 from semlens.cli.language import negate, parse
 from semlens.cli.rewriting import rewrite
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False,
                   context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})  # fmt: skip
-for command in (audit, compare, ask, negate, parse, rewrite, graph):
+for command in (audit, compare, augment, ask, negate, parse, rewrite, graph):
     app.command()(command)
 
 

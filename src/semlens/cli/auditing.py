@@ -8,34 +8,39 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 import semlens
+from semlens.cli import options
 from semlens.cli.options import Json, ModelName, with_model_options
 
 
 @with_model_options
 def audit(
     input: Annotated[
-        Path, Argument(metavar="INPUT", help="A folder of images, an annotation file, or a file of your questions.")
+        Path, Argument(metavar="INPUT", help="A folder of images, or a file of annotations, captions or questions.")
     ],
     model: ModelName,
     out: Annotated[Path, Option(metavar="DIR", help="The run folder. The same command continues a run.")],
-    images: Annotated[Path | None, Option(metavar="DIR", help="Where the images of a file are.")] = None,
-    limit: Annotated[int | None, Option(metavar="N", help="Audit only the first N images.")] = None,
-    probes: Annotated[str | None, Option(metavar="A,B", help="The kinds of probe: logic, options.")] = None,
-    questions_per_image: Annotated[int, Option(metavar="N", help="Distinct questions an image.")] = 48,
-    vocabulary: Annotated[
-        str | None,
-        Option(metavar="FILE|A,B", help="The things to ask about: a file of one a line, or a list."),
+    images: options.Images = None,
+    annotations: options.Annotations = None,
+    limit: options.Limit = None,
+    probes: options.Probes = None,
+    questions_per_image: Annotated[
+        int | None, Option(metavar="N", help="Distinct questions an image. By default 48, or 16 for each kind if more.")
     ] = None,
-    wording: Annotated[
-        str, Option(metavar="clear|paper", help='"Is it true that there is no dog?" or "Is there no dog?"')
-    ] = "clear",
-    seed: Annotated[int, Option(metavar="N", help="Seeds the choice of questions.")] = 0,
+    vocabulary: options.Vocabulary = None,
+    wording: options.Wording = "clear",
+    seed: options.Seed = 0,
+    detector: options.Detector = None,
+    depth: options.Depth = None,
+    inpainter: options.Inpainter = None,
     repair: Annotated[bool, Option("--repair", help="Also answer each question from its plain parts.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Count the requests, and ask nothing.")] = False,
     fail_above: Annotated[
         float | None,
         Option(metavar="RATE", help="Exit with 1 above this contradiction rate (0 to 1), or if inconclusive."),
     ] = None,
+    workers: options.Workers = 1,
+    ray: options.Ray = None,
+    worker_gpus: options.WorkerGpus = 0,
     as_json: Json = False,
     **model_options: Any,
 ) -> None:
@@ -53,7 +58,8 @@ def audit(
         summary = semlens.audit(
             input, model, out, images=images, limit=limit, probes=probes, questions_per_image=questions_per_image,
             vocabulary=vocabulary, wording=wording, seed=seed, repair=repair, dry_run=dry_run, fail_above=fail_above,
-            **model_options,
+            annotations=annotations or (), detector=detector, depth=depth, inpainter=inpainter, workers=workers,
+            ray=ray, worker_gpus=worker_gpus, **model_options,
         )  # fmt: skip
     except KeyboardInterrupt:
         print("Stopped. Finished images are saved, and the same command continues.", file=sys.stderr)

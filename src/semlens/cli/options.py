@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -10,6 +11,31 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 ModelName = Annotated[
     str, Option(metavar="M", help="A name on Hugging Face or on --base-url, a folder, or file.py:function.")
 ]
+Images = Annotated[Path | None, Option(metavar="DIR", help="Where the images of a file are.")]
+Annotations = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="Objects or captions of the same images. May be repeated.")
+]
+Limit = Annotated[int | None, Option(metavar="N", help="Take only the first N images.")]
+Probes = Annotated[
+    str | None,
+    Option(
+        metavar="A,B",
+        help="The kinds of probe: logic, options, questions, mutations, rewrites, captions, geometry, mirror, or all.",
+    ),
+]
+Vocabulary = Annotated[
+    str | None, Option(metavar="FILE|A,B", help="The things to ask about: a file of one a line, or a list.")
+]
+Wording = Annotated[str, Option(metavar="clear|paper", help='"Is it true that there is no dog?" or "Is there no dog?"')]
+Seed = Annotated[int, Option(metavar="N", help="Seeds the choice of questions.")]
+Detector = Annotated[
+    str | None, Option(metavar="M", help="A detector or segmenter, to label the objects in bare images.")
+]
+Depth = Annotated[str | None, Option(metavar="M|DIR", help="A depth model, or a folder of depth maps.")]
+Inpainter = Annotated[str | None, Option(metavar="FILE", help="A learned inpainter, as ONNX.")]
+Workers = Annotated[int, Option(metavar="N", help="The number of processes that share the images.")]
+Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Run the workers on Ray: local, auto or an address.")]
+WorkerGpus = Annotated[float, Option(metavar="N", help="The GPUs that each worker gets for itself.")]
 
 # Name, type, metavar and help. The defaults are those of `ModelOptions`, which an option left out does not override.
 _MODEL_OPTIONS = (

@@ -3,31 +3,30 @@
 from pathlib import Path
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
 from rich.text import Text
 
 from semlens.auditing.run_folder import REPORT
 from semlens.auditing.wording import (
-    FAMILIES,
     FIGURES,
     constant_score,
     families,
     interval,
     percent,
+    plain_kinds,
     repaired_score,
     types,
 )
-from semlens.cli.printing import printable
+from semlens.cli import printing
+from semlens.cli.printing import counted, print_reasons, print_skipped, printable
 
 _STYLES = {"pass": "bold green", "fail": "bold red", "inconclusive": "bold yellow"}
-_LISTED_SKIPS = 10
 _LISTED_TYPES = 12
+# With more kinds than this, only the report lists their families.
+_KINDS_IN_FULL = 3
 
 
 def print_summary(summary: dict[str, Any], out: Path) -> None:
-    console = _console()
+    console = printing.console()
     verdict = summary["verdict"]
     console.print(Text.assemble((verdict["status"].upper(), _STYLES[verdict["status"]]), f": {verdict['reason']}"))
     console.print(
@@ -35,20 +34,17 @@ def print_summary(summary: dict[str, Any], out: Path) -> None:
         f"{summary['questions']:,} questions, {summary['seconds']:.1f} s"
     )
     repaired = summary["repaired"] is not None
-    table = _table("", "Model", "95% interval", *["Repaired"] * repaired, "Always yes", "Always no")
+    table = printing.table("", "Model", "95% interval", *["Repaired"] * repaired, "Always yes", "Always no")
     for title, rates, name in _lines(summary):
         constants = (percent(constant_score(rates, word, name)) for word in ("yes", "no"))
         bounds = "" if name == "answered" else interval(rates[name])
         after = [percent(repaired_score(rates, name))] * repaired
         table.add_row(title, percent(rates[name]["value"]), bounds, *after, *constants)
     console.print(table)
-    for title, counts in (("Records left out", summary["input"]["left_out"]), ("Declined", summary["declined"])):
-        if counts and summary["input"]["kind"] not in ("COCO", "GQA"):
-            console.print(f"{title}: " + "; ".join(f"{reason} ({count:,})" for reason, count in counts.items()))
-    for item in summary["skipped_images"][:_LISTED_SKIPS]:
-        console.print(printable(f"Skipped {item['image']}: {item['reason']}"), soft_wrap=True)
-    if summary["skipped"] > _LISTED_SKIPS:
-        console.print(f"{summary['skipped']:,} skipped in all; summary.json names them.")
+    if summary["input"]["kind"] not in ("COCO", "GQA"):
+        print_reasons(console, "Records left out", summary["input"]["left_out"])
+        print_reasons(console, "Declined", summary["declined"])
+    print_skipped(console, summary, "summary.json")
     console.print(f"Report: {printable(str(out / REPORT))}", soft_wrap=True)
 
 
@@ -60,13 +56,13 @@ def print_requests(counts: dict[str, Any]) -> None:
 
 
 def print_comparison(result: dict[str, Any]) -> None:
-    console = _console()
+    console = printing.console()
     for side in ("first", "second"):
         run = result[side]
         line = f"{side.capitalize()}: {run['run']} ({run['model']}, {run['verdict']['status']})"
         console.print(printable(line), soft_wrap=True)
     console.print(f"{_images(result)} in common, {result['images_with_same_questions']:,} with the same questions")
-    table = _table("", "First", "Second", "Change", "95% interval", "")
+    table = printing.table("", "First", "Second", "Change", "95% interval", "")
     for title, rates, name in _lines(result):
         d = rates[name]
         change, bounds = f"{d['difference'] * 100:+.1f}", f"{d['low'] * 100:+.1f} to {d['high'] * 100:+.1f}"
@@ -79,11 +75,15 @@ def print_comparison(result: dict[str, Any]) -> None:
 
 def _lines(result: dict[str, Any]) -> list[tuple[str, dict[str, Any], str]]:
     """Each line's title, and the figures and name under which to find it."""
-    kinds = [(FAMILIES[name][0], rates) for probe in result["probes"].values() for name, rates in families(probe)]
+    kinds = [(kind.capitalize(), probe["figures"]) for kind, probe in result["probes"].items()]
+    if len(kinds) <= _KINDS_IN_FULL:
+        found = (f for kind, probe in result["probes"].items() for f in families(kind, probe, "contradiction_rate"))
+        kinds = [(title, rates) for title, _, rates in found]
     ways = {name: values for name, values in types(result) if len(values) <= _LISTED_TYPES}
     if len(ways) > 1:  # The file's own types say more.
         ways.pop("asked as", None)
     under = {"contradiction_rate": kinds, "vqa_accuracy": [value for values in ways.values() for value in values]}
+    under["plain_accuracy"] = [(kind.capitalize(), probe["figures"]) for kind, probe in plain_kinds(result)]
     lines = []
     for name, title in FIGURES.items():
         lines += [(title, result["figures"], name), *((f"  {printable(t)}", r, name) for t, r in under.get(name, ()))]
@@ -91,13 +91,4 @@ def _lines(result: dict[str, Any]) -> list[tuple[str, dict[str, Any], str]]:
 
 
 def _images(result: dict[str, Any]) -> str:
-    return f"{result['images']:,} image{'s' * (result['images'] != 1)}"
-
-
-def _console() -> Console:
-    return Console(markup=False, highlight=False, emoji=False)
-
-
-def _table(first: str, *headers: str) -> Table:
-    columns = (Column(header, justify="right", no_wrap=True) for header in headers)
-    return Table(first, *columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    return counted(result["images"], "image")

@@ -1,7 +1,8 @@
 """Constraints: what the answers to related inputs owe each other, whatever the picture shows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from semlens.core.formula import Formula
 from semlens.core.frechet import TIE, Array, bounds_in, graded, namespace
@@ -12,10 +13,23 @@ class Rule:
     """The answer to input `target` equals `formula` over the answers to other inputs, named by index.
 
     `Rule(1, Atom(0))` makes two inputs equivalent, and `Rule(1, ~Atom(0))` makes them opposite.
+
+    A rule with `only` binds just where its formula has that value. So `Rule(1, Atom(0), only=True)` says that the
+    first input entails the second, and `Rule(1, ~Atom(0), only=False)` that they are not both true.
     """
 
     target: int
     formula: Formula[int]
+    only: bool | None = None
+
+    def implied(self, answer: Callable[[int], bool | None]) -> bool | None:
+        """The answer that the target must have; None where the others leave it open."""
+        value = self.formula.evaluate(answer)
+        return value if self.only in (None, value) else None
+
+    def bounds(self, xp: Any, probability: Callable[[int], Array]) -> tuple[Array, Array]:
+        low, high = bounds_in(xp, self.formula, probability)
+        return (low * 0 if self.only is False else low), (high * 0 + 1 if self.only else high)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +65,7 @@ class Constraint:
         if not self.rules:
             return probabilities[..., :0], probabilities[..., :0]
         columns = xp.unstack(probabilities, axis=-1)
-        lows, highs = zip(*[bounds_in(xp, r.formula, columns.__getitem__) for r in self.rules], strict=True)
+        lows, highs = zip(*[rule.bounds(xp, columns.__getitem__) for rule in self.rules], strict=True)
         return xp.stack(lows, axis=-1), xp.stack(highs, axis=-1)
 
     def violation(self, probabilities: Array) -> Array:
@@ -72,12 +86,14 @@ class Constraint:
             if rule.target not in done:
                 done.add(rule.target)
                 given, follows = columns[rule.target], graded(xp, rule.formula, columns.__getitem__)
-                low, high = bounds_in(xp, rule.formula, columns.__getitem__)
+                low, high = rule.bounds(xp, columns.__getitem__)
                 value = xp.minimum(xp.maximum(xp.where(xp.isnan(given), follows, given), low), high)
                 edge = xp.where(follows > 0.5, xp.full_like(value, 0.5 + TIE), xp.full_like(value, 0.5))
-                columns[rule.target] = xp.where((value > 0.5) == (follows > 0.5), value, edge)
+                settled = xp.where((value > 0.5) == (follows > 0.5), value, edge)
+                free = None if rule.only is None else (follows > 0.5) != rule.only
+                columns[rule.target] = settled if free is None else xp.where(free, value, settled)
         return xp.stack(columns, axis=-1)
 
     def implied(self, answers: Sequence[bool | None]) -> list[bool | None]:
         """For each rule, the answer that its target must have; None where missing answers leave it open."""
-        return [rule.formula.evaluate(answers.__getitem__) for rule in self.rules]
+        return [rule.implied(answers.__getitem__) for rule in self.rules]

@@ -1,5 +1,8 @@
 """The errors that semlens reports to its user without a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class SemlensError(Exception):
     """Something the user can put right. The message names the place, the cause and the fix."""
@@ -19,3 +22,13 @@ class ModelError(SemlensError):
 
 class RunError(SemlensError):
     """A run folder cannot be opened, continued or written."""
+
+
+@contextmanager
+def needing(extra: str, feature: str) -> Iterator[None]:
+    """Around the imports of an optional feature."""
+    try:
+        yield
+    except ImportError as error:
+        missing = error.name or "a package that is not installed"
+        raise InputError(f"{feature} needs {missing}. Install it with: pip install 'semlens[{extra}]'") from error

@@ -1,11 +1,24 @@
 """Probes: related inputs, and the constraint that ties their answers."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any
 
 from semlens.core.constraint import Constraint
 
 YES_NO = ("yes", "no")
+YES_OR_NO, OPEN, CHOICE = "yes/no", "open", "multiple choice"
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """A change to a picture. `render` gives the changed picture as a new PIL image, the same on every call.
+
+    `name` says what was done ("mirrored", "2 dogs removed"), and tells it from the picture's other edits.
+    """
+
+    name: str
+    render: Callable[[], Any] = field(compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +28,9 @@ class Query:
     `images` are names within the user's data. With no `choices`, the question is open. `label` is the right
     answer, where it is known. `family` and `form` say how the text was made, coarsely and exactly: "or", and
     "A or not B". `source` is the user's own record of the question, if it is theirs.
+
+    With an `edit`, the question is about the picture so changed. `parent` is the caption or statement that the
+    text was made from, where no rule shows that. `wrong` is an answer to an open question that is surely wrong.
     """
 
     images: tuple[str, ...]
@@ -24,10 +40,17 @@ class Query:
     family: str = "plain"
     form: str = "A"
     source: Hashable = None
+    edit: Edit | None = None
+    parent: str | None = None
+    wrong: str | None = None
 
     def __post_init__(self) -> None:
         if self.label is not None and self.choices and self.label not in self.choices:
             raise ValueError(f"the label {self.label!r} is not among the choices {self.choices}")
+
+    @property
+    def kind(self) -> str:
+        return YES_OR_NO if self.choices == YES_NO else CHOICE if self.choices else OPEN
 
 
 @dataclass(frozen=True, slots=True)

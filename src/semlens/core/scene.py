@@ -15,8 +15,8 @@ class Entity:
     """One thing in a picture, or a `crowd` of them under one outline.
 
     `xyxy` is its box in pixels: left, top, right, bottom. `area` counts the pixels it covers, where that is
-    known. `attributes` map to confidences. `mask` is a boolean array of the scene's height and width, and
-    `depth` grows away from the camera.
+    known. `attributes` map to confidences. `np.asarray(mask)` is a boolean array of the scene's height and
+    width, and `depth` grows away from the camera.
     """
 
     name: str
@@ -54,6 +54,8 @@ class Scene:
 
     `searched` holds the names that the source looked for everywhere in the picture, so that having no such
     entity is evidence of absence. It is None for an open source, which lists only what it noticed.
+
+    An `upright` scene's coordinates are known to be those of the picture as a viewer shows it, after EXIF's turn.
     """
 
     entities: tuple[Entity, ...] = ()
@@ -61,6 +63,7 @@ class Scene:
     width: float | None = None
     height: float | None = None
     searched: frozenset[str] | None = None
+    upright: bool = False
 
     def __post_init__(self) -> None:
         for relation in self.relations:

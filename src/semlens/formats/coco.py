@@ -5,6 +5,7 @@ from collections import defaultdict
 import msgspec
 
 from semlens.core import Entity, Scene
+from semlens.formats.masks import Outline
 
 Id = int | str
 
@@ -29,6 +30,7 @@ class _Annotation(msgspec.Struct, gc=False):
     area: float | None = None
     iscrowd: bool | float | None = None
     score: float = 1.0
+    segmentation: msgspec.Raw = msgspec.Raw()
 
 
 class _Category(msgspec.Struct):
@@ -55,7 +57,8 @@ def read_coco(text: str) -> dict[str, Scene]:
     entities: defaultdict[str, list[Entity]] = defaultdict(list)
     for index, annotation in enumerate(data.annotations):
         try:
-            entities[str(annotation.image_id)].append(_entity(annotation, names))
+            key = str(annotation.image_id)
+            entities[key].append(_entity(annotation, names, images.get(key)))
         except ValueError as error:
             raise ValueError(f"{error} - at `$.annotations[{index}]`") from error
     if entities and entities.keys().isdisjoint(images):
@@ -75,7 +78,7 @@ def read_coco(text: str) -> dict[str, Scene]:
     return scenes
 
 
-def _entity(annotation: _Annotation, names: dict[str, str]) -> Entity:
+def _entity(annotation: _Annotation, names: dict[str, str], image: _Image | None) -> Entity:
     if (name := names.get(str(annotation.category_id))) is None:
         raise ValueError(f"category_id {annotation.category_id!r} is not among the categories")
     xyxy = None
@@ -84,5 +87,8 @@ def _entity(annotation: _Annotation, names: dict[str, str]) -> Entity:
             raise ValueError(f"a bbox is [x, y, width, height], got {annotation.bbox}")
         x, y, width, height = annotation.bbox
         xyxy = (min(x, x + width), min(y, y + height), max(x, x + width), max(y, y + height))
-    # Exporters write an area of 0 when they have only the box.
-    return Entity(name, annotation.score, xyxy=xyxy, area=annotation.area or None, crowd=bool(annotation.iscrowd))
+    # Exporters write an area of 0 and an empty outline when they have only the box.
+    outlined = image and len(annotation.segmentation) > len("[[0,0]]")
+    mask = Outline(annotation.segmentation, round(image.height), round(image.width)) if image and outlined else None
+    area, crowd = annotation.area or None, bool(annotation.iscrowd)
+    return Entity(name, annotation.score, xyxy=xyxy, area=area, crowd=crowd, mask=mask)

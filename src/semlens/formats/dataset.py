@@ -26,7 +26,7 @@ class Question:
 
 @dataclass(frozen=True, slots=True)
 class Sample:
-    """One image: its name in results, its file, and its scene or questions if it has any.
+    """One image: its name in results, its file, and its scene, questions or captions if it has any.
 
     An image that came inside a table is `embedded`, and `path` is then the table's.
     """
@@ -36,6 +36,7 @@ class Sample:
     scene: Scene | None = None
     questions: tuple[Question, ...] = ()
     embedded: Embedded | None = None
+    captions: tuple[str, ...] = ()
 
     def exists(self) -> bool:
         return self.embedded is not None or os.path.isfile(self.path)  # noqa: PTH113 (Path raises on long names)

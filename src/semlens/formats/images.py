@@ -3,16 +3,19 @@
 import io
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from semlens.core import ImageError
 
 Picture = str | os.PathLike[str] | Image.Image
 
 MAX_PIXELS = 120_000_000
+_TOO_LARGE = f"over the limit of {MAX_PIXELS // 10**6} megapixels"
 MAX_BYTES = 512 * 2**20
 # HEIC and the like are listed so that they are reported as skipped, not passed over in silence.
 SUFFIXES = frozenset(
@@ -35,20 +38,36 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes, at_least: int | None = None) -> Image.Image:
     """Decode the first frame. With `at_least`, a JPEG may come back shrunk, with no edge below that."""
-    too_large = f"over the limit of {MAX_PIXELS // 10**6} megapixels"
-    try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image = Image.open(io.BytesIO(data), formats=_FORMATS)
-        if image.width * image.height > MAX_PIXELS:
-            raise ImageError(f"it has {image.width} x {image.height} pixels, {too_large}")
+    image = header(data)
+    with _explained():
         if at_least:
             image.draft(None, (at_least, at_least))
         ImageOps.exif_transpose(image, in_place=True)
         return _rgb(image)
-    except ImageError:
-        raise
+
+
+def header(data: bytes) -> Image.Image:
+    """The image as it is stored, with its pixels not yet read."""
+    with _explained(), warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+        image = Image.open(io.BytesIO(data), formats=_FORMATS)
+    if image.width * image.height > MAX_PIXELS:
+        raise ImageError(f"it has {image.width} x {image.height} pixels, {_TOO_LARGE}")
+    return image
+
+
+def orientation(image: Image.Image) -> int:
+    """EXIF's, where 1 is upright as stored and 5 to 8 exchange width and height."""
+    with _explained():
+        value = image.getexif().get(ExifTags.Base.Orientation)
+    return int(value) if value in range(1, 9) else 1
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
     except Image.DecompressionBombError as error:
-        raise ImageError(f"it is {too_large}") from error
+        raise ImageError(f"it is {_TOO_LARGE}") from error
     except UnidentifiedImageError as error:
         raise ImageError("it is damaged, or not JPEG, PNG, WebP, AVIF, GIF, BMP, TIFF, JP2 or PPM") from error
     except Exception as error:  # Each of Pillow's decoders has its own ways to fail on damaged data.

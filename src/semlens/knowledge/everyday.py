@@ -19,6 +19,7 @@ class Everyday:
     lookalikes: list[set[Noun]]
     accompanies: dict[Noun, set[Noun]]
     mistaken: dict[Noun, set[Noun]]
+    category: dict[Noun, Noun]
 
 
 @cache
@@ -39,4 +40,5 @@ def everyday() -> Everyday:
         lookalikes=[set(nouns(line)) for line in data["lookalikes"]],
         accompanies=table("accompanies"),
         mistaken=table("mistaken"),
+        category={name: kind for kind, names in table("kinds").items() for name in names},
     )

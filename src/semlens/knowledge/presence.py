@@ -35,6 +35,8 @@ class LabelledWorld:
         self._count: Counter[Noun] = Counter()
         self._together: defaultdict[Noun, Counter[Noun]] = defaultdict(Counter)
         self.scenes_by_clear_names: Counter[int] = Counter()
+        self._sought: dict[frozenset[str] | None, set[str]] = {}
+        self._doubts: dict[tuple[str, str], bool] = {}
         conspicuous = set(everyday().conspicuous)
         for scene in scenes:
             names = _sizes(scene)
@@ -58,6 +60,35 @@ class LabelledWorld:
         candidates = _shuffled(self._plausibility(scene, labelled), rng) if labelled else []
         return self._unrelated(filter(sure, candidates))
 
+    def survey(self, scene: Scene, declined: Counter[str]) -> tuple[tuple[Noun, ...], tuple[Noun, ...]]:
+        """The names that a scene surely shows, and all that it labels, each in a fixed order."""
+        sizes = _sizes(scene)
+        labelled = sorted(sizes, key=lambda name: name.lemma)
+        clear = self._clear(sizes, declined)
+        return tuple([self._spelled(name) for name in labelled if name in clear]), tuple(labelled)
+
+    def rules_out(self, searched: frozenset[str] | None, labelled: Sequence[Noun], name: Noun) -> bool:
+        """Whether a scene with these labels surely lacks `name`, which may be a kind of a category: "puppy"."""
+        if not labelled:
+            return False
+        if (sought := self._sought.get(searched)) is None:
+            names = everyday().conspicuous if searched is None else map(noun, searched)
+            sought = {n.lemma for n in names if n not in everyday().overlooked and not self._is_doubtful(n, ())}
+            self._sought[searched] = sought
+        if name.lemma not in sought:
+            name = everyday().category.get(name, name)
+            if name.lemma not in sought:
+                return False
+        for other in labelled:
+            if (doubt := self._doubts.get((name.lemma, other.lemma))) is None:
+                doubt = self._doubts[name.lemma, other.lemma] = self._may_be_there(name, (other,))
+            if doubt:
+                return False
+        return True
+
+    def _spelled(self, name: Noun) -> Noun:
+        return name if self._vocabulary is None else self._vocabulary[name]
+
     def _clear(self, sizes: dict[Noun, float], declined: Counter[str]) -> dict[Noun, float]:
         """The names that can be asked about, each with a weight."""
         weights = {}
@@ -75,7 +106,7 @@ class LabelledWorld:
         for name in names:
             if not any(related(name, other) for other in kept):
                 kept.append(name)
-                yield name if self._vocabulary is None else self._vocabulary[name]
+                yield self._spelled(name)
 
     def _wanted(self, name: Noun) -> bool:
         return self._vocabulary is None or name in self._vocabulary

@@ -1,13 +1,28 @@
-"""Probe generators, one a file. A generator is a function from a `Context` to probes."""
+"""Probe generators, one a file. `kinds.py` says what each provides."""
 
-from collections.abc import Callable
-
-from semlens.core import Probe
-from semlens.probes import logic, options
 from semlens.probes.context import Context
 from semlens.probes.given import choices, references, remaining
-from semlens.probes.subjects import Subject, SubjectChooser
+from semlens.probes.kinds import KINDS, generator
+from semlens.probes.making import ProbeMaker
+from semlens.probes.planning import PathLike, check_draw, check_found, plan_probes, taken
+from semlens.probes.scanning import scanned
+from semlens.probes.subjects import Subject
+from semlens.probes.tools import Tools
 
-GENERATORS: dict[str, Callable[[Context], list[Probe]]] = {"logic": logic.generate, "options": options.generate}
-
-__all__ = ["GENERATORS", "Context", "Subject", "SubjectChooser", "choices", "references", "remaining"]
+__all__ = [
+    "KINDS",
+    "Context",
+    "PathLike",
+    "ProbeMaker",
+    "Subject",
+    "Tools",
+    "check_draw",
+    "check_found",
+    "choices",
+    "generator",
+    "plan_probes",
+    "references",
+    "remaining",
+    "scanned",
+    "taken",
+]

@@ -2,27 +2,54 @@
 
 import random
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 from semlens.core import Scene
-from semlens.formats import Question
+from semlens.formats import Photo, Question, Sample
 from semlens.models import View
+from semlens.probes.evidence import Evidence, Pairing
 from semlens.probes.subjects import SubjectChooser
+from semlens.probes.tools import Tools
 
 
 @dataclass(frozen=True)
 class Context:
     """A generator makes at most `budget` distinct queries, and adds what it declines to `declined`.
 
-    `questions` are the user's own. They, and the parts of those that are composed, are outside the budget.
+    The user's own questions, and the parts of those that are composed, are outside the budget. `view` is the model
+    under audit. Where there is none, the probes are for export, and only queries with a label are kept.
     """
 
-    image: str
-    scene: Scene | None
-    view: View
+    sample: Sample
+    index: int
+    photo: Photo
+    view: View | None
     chooser: SubjectChooser
+    pairing: Pairing
+    tools: Tools
     budget: int
     wording: str
     rng: random.Random
-    declined: Counter[str] = field(default_factory=Counter)
-    questions: tuple[Question, ...] = ()
+    declined: Counter[str]
+
+    @property
+    def image(self) -> str:
+        return self.sample.name
+
+    @property
+    def scene(self) -> Scene | None:
+        return self.sample.scene
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        return self.sample.questions
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return self.pairing.evidence(self.index, Counter())
+
+    @cached_property
+    def partners(self) -> list[Evidence]:
+        """Up to 12 other images of the input, each of which has this one among its own partners."""
+        return self.pairing.partners(self.index)

@@ -7,9 +7,11 @@ from functools import cache
 from string import ascii_uppercase
 
 from semlens.core import YES_NO, Atom, Constraint, Formula, Probe, Query, Rule, yes_or_no
+from semlens.formats import Sample
 from semlens.language import compose, parse, question, sense
 from semlens.probes.context import Context
 from semlens.probes.drafting import composed_probe
+from semlens.probes.exchanges import exchanged_probes
 from semlens.probes.forms import CLAUSE_FORMS, FORMS
 from semlens.probes.given import choices, given_query
 from semlens.probes.subjects import Subject
@@ -18,10 +20,35 @@ from semlens.probes.subjects import Subject
 _MOST_COMPOSED = 10
 _SHARE = 6
 
+ABOUT = (
+    'The model is asked plain questions ("Is there a dog?"), then the same ones under not, and, or. Its plain answers '
+    "settle what the composed answers must be, whatever the picture shows."
+)
+NEEDS = "labelled objects, or yes/no questions with answers"
+FAMILIES = {
+    "not": ("Negation", "not A"),
+    "and": ("And", "A and B, either perhaps negated"),
+    "or": ("Or", "A or B, either perhaps negated"),
+    "object": ("With a present object", "the second part is in the picture"),
+    "absent_object": ("With an absent object", "the second part is plausible, but not there"),
+    "de_morgan": ("De Morgan", "not both, neither"),
+    "order": ("Swapped operands", "B and A, B or A"),
+    "three_operands": ("Three operands", "A and B and C, (A or B) and C, ..."),
+    "given": ("Composed by you", "your question, against its parts"),
+}
+
+
+def suits(sample: Sample, asking: bool) -> bool:
+    if asking or not sample.questions:
+        return asking or sample.scene is not None
+    return any(given.answers and choices(given) == YES_NO for given in sample.questions)
+
 
 def generate(context: Context) -> list[Probe]:
     if context.questions:
         return _on_given_questions(context)
+    if context.view is None:
+        return exchanged_probes(context)
     # Two subjects allow 24 distinct questions, three about 100, and each further one about 100 more at least.
     pairs, least = (1, 2) if context.budget < 16 else (3, 3 + context.budget // 100)
     subjects = context.chooser.choose(context.scene, context.view, pairs, least, context.rng, context.declined)
@@ -56,7 +83,7 @@ def _on_given_questions(context: Context) -> list[Probe]:
             probes.append(_taken_apart(query, formula, f"{context.image}#logic-{number}"))
         elif compose(~formula, context.wording) is None:
             context.declined["question not understood"] += 1
-        else:
+        elif query.label or context.view:
             usable.setdefault(sense(query.text), query)
     plain = context.rng.sample(list(usable.values()), len(usable))
     plain.sort(key=lambda query: query.label is None)
@@ -68,8 +95,8 @@ def _on_given_questions(context: Context) -> list[Probe]:
     def word(formula: Formula[int]) -> str | None:
         return compose(formula.substitute(lambda index: plain[index].text), context.wording)
 
-    answers = context.view.ask([query.text for query in plain])
-    truths = [query.label == "yes" if query.label else bool(a.yes) for query, a in zip(plain, answers, strict=True)]
+    said = [answer.yes for answer in context.view.ask([query.text for query in plain])] if context.view else []
+    truths = [query.label == "yes" if query.label else bool(said[index]) for index, query in enumerate(plain)]
     return [composed_probe(plain, truths, CLAUSE_FORMS, word, len(plain) + context.budget, context.rng), *probes]
 
 

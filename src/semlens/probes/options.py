@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from semlens.core import YES_NO, Atom, Constraint, Probe, Rule
+from semlens.formats import Sample
 from semlens.models import OpenQuestion
 from semlens.probes.context import Context
 from semlens.probes.given import choices, given_query
@@ -17,6 +18,14 @@ _NAMES_OTHERS = re.compile(
     r"\b(?i:both|either|neither|only|options?) \(?[A-H]\b|\b[A-H]\)?(?:,| and| or| nor| &) \(?[A-H]\b"
 )
 _LISTS_OPTIONS = re.compile(r"(?:^|\s)\(?A[.):] .*\s\(?B[.):] ", re.S)
+
+ABOUT = "A multiple-choice question is asked with its options in several orders, and the first answer settles the rest."
+NEEDS = "multiple-choice questions"
+FAMILIES = {"rotated": ("Options rotated", "the same options in another order")}
+
+
+def suits(sample: Sample, asking: bool) -> bool:
+    return any(question.options and choices(question) != YES_NO for question in sample.questions)
 
 
 def generate(context: Context) -> list[Probe]:

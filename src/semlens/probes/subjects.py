@@ -30,7 +30,7 @@ class Subject:
 class SubjectChooser:
     def __init__(self, scenes: Iterable[Scene], vocabulary: Sequence[str] | None = None) -> None:
         names = None if vocabulary is None else list(dict.fromkeys(map(noun, vocabulary)))
-        self._world = LabelledWorld(scenes, names)
+        self.world = LabelledWorld(scenes, names)
         self._vocabulary = {name.text: name for name in names or everyday().vocabulary}
 
     def choose(
@@ -39,16 +39,16 @@ class SubjectChooser:
         """Up to `pairs` present things and as many absent ones, or more of those to make `least` in all."""
         chosen: list[Subject] = []
         if scene is not None:
-            chosen = [Subject(name, True, True) for name in islice(self._world.present(scene, rng, declined), pairs)]
+            chosen = [Subject(name, True, True) for name in islice(self.world.present(scene, rng, declined), pairs)]
             wanted = max(len(chosen) - self._spare(least, rng), least - len(chosen), 1)
-            chosen += [Subject(name, False, True) for name in islice(self._world.absent(scene, rng, declined), wanted)]
+            chosen += [Subject(name, False, True) for name in islice(self.world.absent(scene, rng, declined), wanted)]
         if len(chosen) < least:
             self._add_from_model(chosen, self._screen(view, rng), pairs, least)
         return chosen
 
     def _spare(self, least: int, rng: random.Random) -> int:
         """How many absent things a rich scene leaves out, to offset those that scenes with one object or none add."""
-        scenes = self._world.scenes_by_clear_names
+        scenes = self.world.scenes_by_clear_names
         rich = sum(count for size, count in scenes.items() if size > 1)
         return int((3 * scenes[0] + scenes[1]) / (rich or 1) + rng.random()) if least > 2 else 0
 

@@ -1,0 +1,77 @@
+"""From the user's input and options to the job that every worker is given."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from semlens.core import InputError
+from semlens.formats import Sample, Vocabulary
+from semlens.probes import PathLike, Tools, check_draw, plan_probes, scanned, taken
+from semlens.runtime.crew import Crew
+
+_SPLITS = ("train", "validation", "test")
+_QUESTIONS_FOR_A_KIND = 48
+
+
+@dataclass(frozen=True)
+class Job:
+    """`samples` are all of the input, since any may be a partner. `todo` indexes those to augment."""
+
+    samples: list[Sample]
+    todo: range
+    probes: list[str]
+    questions_per_image: int = _QUESTIONS_FOR_A_KIND
+    wording: str = "clear"
+    seed: int = 0
+    vocabulary: list[str] | None = None
+    tools: Tools = field(default_factory=Tools)
+    splits: Mapping[str, float] = field(default_factory=lambda: {"train": 1.0})
+    input: Mapping[str, object] = field(default_factory=dict)
+
+
+def plan(
+    input: PathLike,
+    *,
+    images: PathLike | None = None,
+    annotations: PathLike | Iterable[PathLike] = (),
+    limit: int | None = None,
+    probes: str | Iterable[str] | None = None,
+    questions_per_image: int | None = None,
+    vocabulary: Vocabulary | None = None,
+    wording: str = "clear",
+    seed: int = 0,
+    splits: str | Mapping[str, float] | None = None,
+    detector: PathLike | None = None,
+    depth: PathLike | None = None,
+    inpainter: PathLike | None = None,
+    device: str = "auto",
+    crew: Crew | None = None,
+    progress: bool = True,
+) -> Job:
+    """Read and check everything, and run the detector if one is needed. The options are those of `augment`."""
+    source, shares, tools = Path(input), _shares(splits), Tools.named(detector, depth, inpainter, device)
+    found = plan_probes(source, images, annotations, probes, vocabulary, tools, asking=False)
+    budget = _QUESTIONS_FOR_A_KIND * len(found.kinds) if questions_per_image is None else questions_per_image
+    check_draw(found.kinds, budget, wording, limit)
+    samples = found.dataset.samples
+    count = taken(samples, limit)
+    if found.tools.detector:
+        samples = scanned(samples[:count], found.tools, crew or Crew(), progress)
+    about = {"name": source.resolve().name, "kind": found.dataset.kind, "left_out": found.dataset.left_out}
+    return Job(samples, range(count), found.kinds, budget, wording, seed, found.vocabulary, found.tools, shares, about)
+
+
+def _shares(splits: str | Mapping[str, float] | None) -> dict[str, float]:
+    if splits is None:
+        return {"train": 1.0}
+    try:
+        pairs = splits.items() if isinstance(splits, Mapping) else [part.split("=") for part in splits.split(",")]
+        shares = {str(name).strip().lower(): float(share) for name, share in pairs}
+    except ValueError:
+        shares = {}
+    if not set(shares) <= set(_SPLITS) or not math.isclose(sum(shares.values()), 1) or min(shares.values()) <= 0:
+        raise InputError(
+            f"--splits cannot be {splits!r}. Give shares of {', '.join(_SPLITS)} that add up to 1: train=0.9,test=0.1"
+        )
+    return {name: shares[name] for name in _SPLITS if name in shares}

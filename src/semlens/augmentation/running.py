@@ -1,0 +1,58 @@
+"""`augment`: write an input's labelled probes as a data set."""
+
+import json
+import time
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from semlens.augmentation import destination
+from semlens.augmentation.augmenter import Augmenter, balanced
+from semlens.augmentation.exports import FORMATS, open_writer
+from semlens.augmentation.job import plan
+from semlens.augmentation.manifest import FILE_NAME, Manifest
+from semlens.core import InputError
+from semlens.probes import PathLike, check_found
+from semlens.runtime import progress_bar
+from semlens.runtime.crew import Crew
+
+# An image takes a few milliseconds, so several go to a worker at once.
+_BATCH = 8
+
+
+def augment(
+    input: PathLike,
+    out: PathLike,
+    *,
+    format: str = "imagefolder",
+    workers: int = 1,
+    ray: str | None = None,
+    worker_gpus: float = 0,
+    progress: bool = True,
+    **options: Any,
+) -> dict[str, Any]:
+    """Turn images, annotations, captions or questions into labelled probes in the new folder `out`.
+
+    The options are those of `semlens augment`. Returns what `augment.json` holds, and the `seconds` taken.
+
+        semlens.augment("instances.json", "probes", format="trl-sft", splits={"train": 0.9, "test": 0.1})
+    """
+    started, folder, crew = time.perf_counter(), Path(out), Crew(workers, ray, worker_gpus)
+    if (export := format.strip().lower().replace("_", "-")) not in FORMATS:
+        raise InputError(f"--format cannot be {format!r}. Choose from: {', '.join(FORMATS)}.")
+    destination.check_usable(folder, Path(input))
+    job = plan(input, crew=crew, progress=progress, **options)
+    manifest = Manifest(job, export)
+    with destination.filling(folder) as draft:
+        results = crew.map(partial(Augmenter, job), job.todo, _BATCH)
+        bar = progress_bar("Augmenting", len(job.todo), progress)
+        with closing(results), closing(open_writer(export, draft, list(job.splits))) as writer, bar as advance:
+            for made in balanced(results):
+                writer.add(made.examples, made.files)
+                manifest.add(made)
+                advance()
+            check_found(input, manifest.images, manifest.questions, manifest.skipped, manifest.declined)
+        summary = manifest.result() | {"left_out": dict(writer.left_out)}
+        (draft / FILE_NAME).write_text(json.dumps(summary, indent=2) + "\n", "utf-8")
+    return summary | {"seconds": round(time.perf_counter() - started, 3)}

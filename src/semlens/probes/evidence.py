@@ -1,0 +1,94 @@
+"""What the labels prove about each image, and the partners that keep its questions from giving their answers away.
+
+A question about a thing is fair if it is as likely to be asked where the thing is absent as where it is present. So
+images are paired, and each asks only about what one of the two shows and the other lacks.
+"""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from semlens.formats import Sample
+from semlens.knowledge import LabelledWorld, everyday
+from semlens.language import Noun, noun
+
+# Each ring gives an image two partners. Every other ring keeps images with a label in common together.
+_RINGS = 6
+_WORD = re.compile(r"[^\W\d_]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """`shows` are the names that the image surely and clearly has, and `labelled` all that its scene lists."""
+
+    sample: Sample
+    shows: tuple[Noun, ...]
+    labelled: tuple[Noun, ...]
+    world: LabelledWorld
+
+    def lacks(self, name: Noun) -> bool:
+        """Whether the labels rule the thing out, and no caption speaks of it. Silence alone proves nothing."""
+        scene = self.sample.scene
+        if scene is None or not self.world.rules_out(scene.searched, self.labelled, name):
+            return False
+        return everyday().category.get(name, name).lemma not in _mentioned(self.sample.captions)
+
+
+class Pairing:
+    """The evidence of each sample, and its partners. An image is a partner of each of its partners."""
+
+    def __init__(self, samples: Sequence[Sample], world: LabelledWorld, seed: int) -> None:
+        self._samples, self._world, self._seed = samples, world, seed
+
+    def evidence(self, index: int, declined: Counter[str]) -> Evidence:
+        sample = self._samples[index]
+        shows, labelled = ((), ()) if sample.scene is None else self._world.survey(sample.scene, declined)
+        return Evidence(sample, shows, labelled, self._world)
+
+    def partners(self, index: int) -> list[Evidence]:
+        others = dict.fromkeys(self._neighbours[index].tolist())
+        return [self._all[other] for other in others if other != index]
+
+    def prepare(self) -> None:
+        """Do now the work whose memory grows with the input."""
+        _ = self._neighbours
+
+    @cached_property
+    def _all(self) -> list[Evidence]:
+        unused = Counter[str]()
+        return [self.evidence(index, unused) for index in range(len(self._samples))]
+
+    @cached_property
+    def _neighbours(self) -> np.ndarray:
+        columns = []
+        for ring in map(np.array, self._rings()):
+            places = np.argsort(ring)
+            columns += [np.roll(ring, step)[places] for step in (1, -1)]
+        return np.stack(columns, axis=1).astype(np.int32)
+
+    def _rings(self) -> Iterator[list[int]]:
+        rng = random.Random(f"{self._seed} partners")
+        order = sorted(range(len(self._samples)), key=lambda index: self._samples[index].name)
+        for turn in range(_RINGS):
+            rng.shuffle(order)
+            labels = [self._all[index].labelled for index in order] if turn % 2 else []
+            shared = {i: rng.choice(own).lemma if own else "" for i, own in zip(order, labels, strict=False)}
+            yield sorted(order, key=shared.__getitem__) if shared else list(order)
+
+
+@lru_cache(maxsize=256)
+def _mentioned(captions: tuple[str, ...]) -> frozenset[str]:
+    """The category of every word and pair of words."""
+    words = _WORD.findall(" ".join(captions).lower())
+    return frozenset(map(_category, {*words, *map("{} {}".format, words, words[1:])}))
+
+
+@lru_cache(maxsize=1 << 16)
+def _category(words: str) -> str:
+    name = noun(words)
+    return everyday().category.get(name, name).lemma

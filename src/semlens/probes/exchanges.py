@@ -1,0 +1,92 @@
+"""Logic probes whose words say nothing of their answers, for export.
+
+Each is about what this image shows and a partner lacks, and the reverse. A coin makes each form yes or no.
+"""
+
+import random
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import permutations
+from typing import NamedTuple
+
+from semlens.core import Atom, Constraint, Formula, Probe, Query, Rule
+from semlens.knowledge import related
+from semlens.language import Noun, question
+from semlens.probes.context import Context
+from semlens.probes.forms import FORMS, MUST_BE, Form
+
+_COMPOSED_A_PARTNER = 10
+# A smaller input has too few partners for that, and its absent things are the plausible ones, as in an audit.
+_ENOUGH_PARTNERS = 8
+
+
+class _Filled(NamedTuple):
+    form: Form
+    formula: Formula[int]
+    label: str
+
+
+def exchanged_probes(context: Context) -> list[Probe]:
+    probes, room = [], context.budget
+    for present, absent in _subjects(context):
+        if room <= len(present) + len(absent):
+            break
+        probes.append(_probe(context, present, absent, min(room - len(present) - len(absent), _COMPOSED_A_PARTNER)))
+        room -= len(probes[-1].queries)
+    if not probes:
+        context.declined["nothing is sure to be present here and absent elsewhere"] += 1
+    return probes
+
+
+def _subjects(context: Context) -> Iterator[tuple[list[Noun], list[Noun]]]:
+    own, rng = context.evidence, context.rng
+    if len(context.partners) < _ENOUGH_PARTNERS and context.scene:
+        lacking = list(filter(own.lacks, own.world.absent(context.scene, rng, context.declined)))
+        pairs = [(list(own.shows), lacking[start : start + 2]) for start in range(0, len(lacking), 2)]
+    else:
+        pairs = [
+            (present, list(filter(own.lacks, other.shows)))
+            for other in context.partners
+            if (present := list(filter(other.lacks, own.shows)))
+        ]
+    pairs = [(present, absent) for present, absent in pairs if present and absent]
+    for turn, (present, absent) in enumerate(pairs):
+        # "A or B" is false only of two absent things, so a lone one borrows a second from the last partner.
+        yield _two(present, (), rng), _two(absent, pairs[turn - 1][1], rng)
+
+
+def _two(names: list[Noun], spare: Sequence[Noun], rng: random.Random) -> list[Noun]:
+    first, *others = rng.sample(names, len(names)) if len(names) > 1 else names
+    return [first, *[name for name in (*others, *spare) if not related(first, name)][:1]]
+
+
+def _probe(context: Context, present: list[Noun], absent: list[Noun], count: int) -> Probe:
+    images, names, rng = (context.image,), [*present, *absent], context.rng
+    queries = [
+        Query(images, question(Atom(name)), label="yes" if index < len(present) else "no")
+        for index, name in enumerate(names)
+    ]
+    table, rules = _fillings(len(present), len(absent)), []
+    for sides in rng.sample(table, min(count, len(table))):
+        form, formula, label = rng.choice(sides[rng.getrandbits(1)])
+        text = question(formula.substitute(names.__getitem__), context.wording)
+        rules.append(Rule(len(queries), formula))
+        queries.append(Query(images, text, label=label, family=form.family, form=form.name))
+    return Probe("logic", f"{context.image}#logic", tuple(queries), Constraint(len(queries), tuple(rules)))
+
+
+@cache
+def _fillings(present: int, absent: int) -> list[tuple[list[_Filled], list[_Filled]]]:
+    """For each form that these subjects can make both false and true, the ways to do either."""
+    truths, table = [True] * present + [False] * absent, []
+    for form in FORMS:
+        sides: tuple[list[_Filled], list[_Filled]] = [], []
+        for filling in permutations(range(len(truths)), len(form.slots)):
+            slots = dict(zip(form.slots, filling, strict=True))
+            if all(truths[index] == MUST_BE.get(slot, truths[index]) for slot, index in slots.items()):
+                formula = form.formula.substitute(slots.__getitem__)
+                truth = bool(formula.evaluate(truths.__getitem__))
+                sides[truth].append(_Filled(form, formula, "yes" if truth else "no"))
+        if all(sides):
+            table.append(sides)
+    return table

@@ -1,0 +1,45 @@
+"""Running the generators on one image, in the same way for an audit and for an export."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+
+from semlens.core import Probe
+from semlens.formats import Photo, Sample
+from semlens.models import View
+from semlens.probes.context import Context
+from semlens.probes.evidence import Pairing
+from semlens.probes.kinds import generator
+from semlens.probes.subjects import SubjectChooser
+from semlens.probes.tools import Tools
+
+
+class ProbeMaker:
+    def __init__(
+        self, samples: Sequence[Sample], seed: int, wording: str, vocabulary: Sequence[str] | None, tools: Tools
+    ) -> None:
+        self.samples, self._seed, self._wording, self._tools = samples, seed, wording, tools
+        self._chooser = SubjectChooser((s.scene for s in samples if s.scene is not None), vocabulary)
+        self.pairing = Pairing(samples, self._chooser.world, seed)
+
+    def make(
+        self,
+        index: int,
+        photo: Photo,
+        view: View | None,
+        kinds: Sequence[str],
+        budget: int,
+        declined: Counter[str],
+        turn: int = 0,
+    ) -> list[Probe]:
+        """Probes of each kind, which share the `budget` of questions. Each `turn` draws others."""
+        sample, probes = self.samples[index], []
+        for place, kind in enumerate(kinds):
+            if (module := generator(kind)).suits(sample, view is not None):
+                # Seeded by content, so that the draw does not depend on an image's name or on the order of work.
+                rng = random.Random(f"{self._seed} {kind} {photo.digest}" + f" {turn}" * bool(turn))
+                probes += module.generate(
+                    Context(sample, index, photo, view, self._chooser, self.pairing, self._tools,
+                            (budget + place) // len(kinds), self._wording, rng, declined)
+                )  # fmt: skip
+        return probes
