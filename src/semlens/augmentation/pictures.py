@@ -1,0 +1,65 @@
+"""The image files of an export: their names and their bytes."""
+
+import hashlib
+import io
+import posixpath
+import re
+import unicodedata
+
+from PIL import Image
+
+from semlens.core import Edit
+from semlens.formats import Photo, decode
+
+_SUFFIXES = {"JPEG": (".jpg", ".jpeg"), "PNG": (".png",), "WEBP": (".webp",)}
+# Only such a name is kept as it is, since no other can equal it on any file system. The rest get a tag.
+_PLAIN_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\.)[a-z0-9][a-z0-9_-]{0,99}(?<!-[0-9a-f]{12})\.[a-z]+")
+# `datasets` would make a split of the files with such a word in their names. It passes over a capital.
+_SPLIT_WORD = re.compile(
+    r"(?<![A-Za-z])(?:train(?:ing)?|val(?:id(?:ation)?)?|dev|test(?:ing)?|eval(?:uation)?)(?![A-Za-z])"
+)
+# At four bytes each and with the tag, these fit in a file name.
+_STEM_CHARACTERS = 56
+
+
+class Pictures:
+    """The files of one image and its edits. The original keeps its bytes if every loader will read them alike."""
+
+    def __init__(self, name: str, photo: Photo) -> None:
+        self._photo, header = photo, photo.header
+        plain = header.mode in ("RGB", "L") and not header.has_transparency_data and photo.orientation == 1
+        self._as_it_is = plain and header.format in _SUFFIXES
+        self._format = "JPEG" if header.format in ("JPEG", "MPO") else "PNG"
+        suffixes = _SUFFIXES[str(header.format) if self._as_it_is else self._format]
+        self._source = name
+        keeps = _PLAIN_NAME.fullmatch(name) and name.endswith(suffixes) and not _SPLIT_WORD.search(name)
+        self._name = name if keeps else self._tagged("", suffixes[0])
+        self._names: dict[Edit | None, str] = {}
+
+    def file_name(self, edit: Edit | None) -> str:
+        if (name := self._names.get(edit)) is None:
+            own = self._name if edit is None else self._tagged(edit.name, _SUFFIXES[self._format][0])
+            name = self._names[edit] = f"images/{own}"
+        return name
+
+    def files(self) -> dict[str, bytes]:
+        """The bytes of each name that was given out. Raises `ImageError`."""
+        return {name: self._encoded(edit.render()) if edit else self._original() for edit, name in self._names.items()}
+
+    def _tagged(self, edit: str, suffix: str) -> str:
+        words = unicodedata.normalize("NFC", posixpath.splitext(self._source)[0])
+        stem = re.sub(r"[^\w-]+", "_", words)[-_STEM_CHARACTERS:].strip("_-") or "image"
+        tag = hashlib.sha256(ascii((self._source, self._photo.digest, edit)).encode()).hexdigest()[:12]
+        return f"{_SPLIT_WORD.sub(lambda word: word[0].title(), stem)}-{tag}{suffix}"
+
+    def _original(self) -> bytes:
+        if not self._as_it_is:
+            return self._encoded(self._photo.picture)
+        decode(self._photo.data, at_least=1)  # A damaged file must not reach a training run.
+        return self._photo.data
+
+    def _encoded(self, picture: Image.Image) -> bytes:
+        buffer = io.BytesIO()
+        options = {"quality": 95, "subsampling": 0} if self._format == "JPEG" else {"compress_level": 1}
+        picture.save(buffer, self._format, exif=b"", icc_profile=None, **options)
+        return buffer.getvalue()
