@@ -100,3 +100,28 @@ def test_a_truncated_file_is_not_passed_on():
     pictures.file_name(None)
     with pytest.raises(ImageError, match="damaged"):
         pictures.files()
+
+
+def fails(read):
+    try:
+        read()
+    except ImageError:
+        return True
+    return False
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 2}])
+@given(
+    st.floats(0, 1), st.integers(0, 40), st.sampled_from([b"", b"\0", b"\xff", b"\xff\xc4", b"\xff\xd3", b"\xff\xd9"])
+)
+def test_a_jpeg_is_refused_exactly_when_it_cannot_be_decoded(options, place, cut, put):
+    whole = encoded(**options)
+    data = whole[: int(place * len(whole))] + put + whole[int(place * len(whole)) + cut :]
+
+    def export():
+        pictures = Pictures("a.jpg", Photo(data))
+        pictures.file_name(None)
+        pictures.files()
+
+    assert fails(export) == fails(lambda: decode(data))

@@ -20,6 +20,7 @@ _SPLIT_WORD = re.compile(
 )
 # At four bytes each and with the tag, these fit in a file name.
 _STEM_CHARACTERS = 56
+_JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7]")
 
 
 class Pictures:
@@ -55,11 +56,21 @@ class Pictures:
     def _original(self) -> bytes:
         if not self._as_it_is:
             return self._encoded(self._photo.picture)
-        decode(self._photo.data, at_least=1)  # A damaged file must not reach a training run.
-        return self._photo.data
+        data = self._photo.data
+        # A damaged file must not reach a training run.
+        decode(_without_last_scan(data) if self._format == "JPEG" else data, at_least=1)
+        return data
 
     def _encoded(self, picture: Image.Image) -> bytes:
         buffer = io.BytesIO()
         options = {"quality": 95, "subsampling": 0} if self._format == "JPEG" else {"compress_level": 1}
         picture.save(buffer, self._format, exif=b"", icc_profile=None, **options)
         return buffer.getvalue()
+
+
+def _without_last_scan(jpeg: bytes) -> bytes:
+    """A file that is quicker to decode, and fails alike: libjpeg accepts any bits in a scan that ends well."""
+    scan = jpeg.rfind(b"\xff\xda") + 2
+    start = scan + int.from_bytes(jpeg[scan : scan + 2])
+    end = _JPEG_MARKER.search(jpeg, start)
+    return jpeg[:start] + jpeg[end.start() :] if scan > 1 and end and end[0] == b"\xff\xd9" else jpeg
