@@ -10,8 +10,8 @@ from semlens.formats.masks import Outline
 Id = int | str
 
 # COCO's names that mean something else without their supercategory.
-_FULL_NAMES = {("electronic", "mouse"): "computer mouse", ("electronic", "remote"): "remote control",
-               ("indoor", "hair drier"): "hair dryer"}  # fmt: skip
+FULL_NAMES = {("electronic", "mouse"): "computer mouse", ("electronic", "remote"): "remote control",
+              ("indoor", "hair drier"): "hair dryer"}  # fmt: skip
 
 
 class _Image(msgspec.Struct, gc=False):
@@ -48,7 +48,7 @@ class _File(msgspec.Struct):
 def read_coco(text: str) -> dict[str, Scene]:
     """The scene of each image, by file name. Raises ValueError with the place of a fault."""
     data = msgspec.json.decode(text, type=_File, strict=False)
-    names = {str(c.id): _FULL_NAMES.get((c.supercategory or "", c.name.lower()), c.name) for c in data.categories}
+    names = {str(c.id): FULL_NAMES.get((c.supercategory or "", c.name.lower()), c.name) for c in data.categories}
     images = {str(image.id): image for image in data.images}
     if len(images) < len(data.images) or len(names) < len(data.categories):
         kind = "images" if len(images) < len(data.images) else "categories"

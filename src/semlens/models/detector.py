@@ -1,0 +1,112 @@
+"""A transformers object detector, or an instance or panoptic segmenter."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+import transformers
+from numpy.typing import NDArray
+from PIL.Image import Image
+from transformers.image_transforms import center_to_corners_format
+
+from semlens.core import ModelError, needing
+from semlens.models.checkpoint import Checkpoint, preprocess, quiet
+from semlens.models.options import ModelOptions, shrunk
+
+_MASK_FORMERS = ("maskformer", "mask2former")
+# Masks have the size of the picture that is searched, and no detector looks at more than this.
+_LONGEST_EDGE = 1333
+
+
+class Detection(NamedTuple):
+    """`scores` maps classes to their probabilities, best first. The box is in the pixels of `Detections.size`."""
+
+    scores: dict[int, float]
+    xyxy: tuple[float, float, float, float]
+    mask: NDArray[np.bool_] | None = None
+
+
+class Detections(NamedTuple):
+    size: tuple[int, int]
+    found: list[Detection]
+
+
+class Detector:
+    def __init__(self, name: str, device: str) -> None:
+        with needing("vision", "A detector"):
+            import timm  # noqa: F401
+        checkpoint = Checkpoint(name, ModelOptions(device=device))
+        config = checkpoint.config
+        self._segments = config.model_type in _MASK_FORMERS or "DetrForSegmentation" in (config.architectures or ())
+        if not self._segments and type(config) not in transformers.MODEL_FOR_OBJECT_DETECTION_MAPPING:
+            raise ModelError(
+                f"{name} is a {config.model_type!r} model. Give --detector an object detector such as DETR, "
+                "or a MaskFormer, Mask2Former or DETR segmenter."
+            )
+        self.classes: dict[int, str] = dict(config.id2label)
+        self._processor = checkpoint._load(transformers.AutoImageProcessor)
+        self._model = checkpoint.load_weights(
+            transformers.AutoModelForUniversalSegmentation
+            if self._segments
+            else transformers.AutoModelForObjectDetection
+        )
+
+    def detect(self, picture: Image, least: float) -> Detections:
+        """Everything with a probability of `least` or more."""
+        picture = shrunk(picture, _LONGEST_EDGE)
+        with torch.inference_mode(), quiet(), _one_thread():
+            inputs = preprocess(self._processor, picture, None)
+            outputs = self._model(**inputs.to(self._model.device, self._model.dtype))
+            for key, value in list(outputs.items()):
+                if isinstance(value, torch.Tensor):
+                    outputs[key] = value.float().cpu()
+            read = self._masks if self._segments else self._boxes
+            return Detections(picture.size, list(read(outputs, picture.size, least)))
+
+    def _boxes(self, outputs: Any, size: tuple[int, int], least: float) -> Iterator[Detection]:
+        # With a class for "nothing", the processor would give only each box's best class, and hide the doubt.
+        if outputs.logits.shape[-1] == len(self.classes) + 1:
+            boxes = center_to_corners_format(outputs.pred_boxes[0]) * torch.tensor(size * 2)
+            for query, scores in _scores(outputs.logits[0], least):
+                yield Detection(scores, tuple(boxes[query].tolist()))
+            return
+        (found,) = self._processor.post_process_object_detection(outputs, threshold=least, target_sizes=[size[::-1]])
+        for label, score, box in zip(*(found[key].tolist() for key in ("labels", "scores", "boxes")), strict=True):
+            yield Detection({label: score}, tuple(box))
+
+    def _masks(self, outputs: Any, size: tuple[int, int], least: float) -> Iterator[Detection]:
+        """The processors' own maps give each pixel to one segment, and so lose the doubtful ones."""
+        keys = ("logits", "pred_masks") if "pred_masks" in outputs else ("class_queries_logits", "masks_queries_logits")
+        logits, masks = (outputs[key][0] for key in keys)
+        for query, scores in _scores(logits, least):
+            grown = torch.nn.functional.interpolate(masks[query][None, None], size[::-1], mode="bilinear")
+            if (mask := (grown[0, 0] > 0).numpy()).any():
+                (columns,), (rows,) = mask.any(axis=0).nonzero(), mask.any(axis=1).nonzero()
+                box = float(columns[0]), float(rows[0]), float(columns[-1] + 1), float(rows[-1] + 1)
+                yield Detection(scores, box, mask)
+
+
+@lru_cache(maxsize=1)
+def load_detector(name: str, device: str = "auto") -> Detector:
+    with quiet():
+        return Detector(name, device)
+
+
+def _scores(logits: torch.Tensor, least: float) -> Iterator[tuple[int, dict[int, float]]]:
+    for query, row in enumerate(logits.softmax(-1)[:, :-1].tolist()):
+        if scores := [(label, score) for label, score in enumerate(row) if score >= least]:
+            yield query, dict(sorted(scores, key=lambda pair: -pair[1]))
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Sums are split among threads, so their rounding, and with it a label, would depend on the worker count."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
