@@ -1,6 +1,7 @@
 """The clauses that a sentence joins with "and", and how much of the scene each one speaks for."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
@@ -37,13 +38,19 @@ class Claim:
     there: bool
 
 
-@dataclass(frozen=True, slots=True)
 class Reading:
     """`claims` is empty if the clauses are in doubt. `frames` are mentions of an image, as in "one of the images"."""
 
-    sentence: Sentence
-    claims: tuple[Claim, ...]
-    frames: tuple[tuple[int, int, Force], ...]
+    def __init__(self, sentence: Sentence) -> None:
+        self.sentence = sentence
+
+    @cached_property
+    def claims(self) -> tuple[Claim, ...]:
+        return _claims(self.sentence)
+
+    @cached_property
+    def frames(self) -> tuple[tuple[int, int, Force], ...]:
+        return tuple(filter(None, [_frame(self.sentence, phrase) for phrase in self.sentence.phrases.values()]))
 
     @property
     def only(self) -> Claim | None:
@@ -78,6 +85,10 @@ class Reading:
 
 
 def read_claims(sentence: Sentence) -> Reading:
+    return Reading(sentence)
+
+
+def _claims(sentence: Sentence) -> tuple[Claim, ...]:
     cuts, start = [(0, 0)], 0
     for at in range(len(sentence)):
         if (
@@ -89,8 +100,7 @@ def read_claims(sentence: Sentence) -> Reading:
             cuts.append((at - (sentence.lower[at - 1] == ","), start))
     claims = [_claim(sentence, start, end) for (_, start), (end, _) in pairwise([*cuts, (len(sentence), 0)])]
     found = tuple(claim for claim in claims if claim)
-    frames = (_frame(sentence, phrase) for phrase in sentence.phrases.values())
-    return Reading(sentence, found if len(found) == len(claims) else (), tuple(frame for frame in frames if frame))
+    return found if len(found) == len(claims) else ()
 
 
 def force(sentence: Sentence, phrase: Phrase) -> Force:

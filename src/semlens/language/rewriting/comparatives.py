@@ -46,7 +46,8 @@ def comparative_antonym(reading: Reading) -> Iterator[Edit]:
 
 def _reversed(sentence: Sentence, claim: Claim) -> Iterator[Edit]:
     """A comparison that opens the predicate, with something particular after "than"."""
-    at = claim.subject.start if claim.there else claim.predicate + (sentence.lower[claim.predicate] in among("showing"))
+    linked = sentence.lower[claim.predicate] in among("showing", "seeming")
+    at = claim.subject.start if claim.there else claim.predicate + linked
     word, rest = sentence.lower[at], sentence.lower[at : claim.end]
     if rest[:4] == _SAME_NUMBER and "as" not in rest:
         yield edit("contrary", Change(at, at + 2, "a different"))
@@ -56,7 +57,8 @@ def _reversed(sentence: Sentence, claim: Claim) -> Iterator[Edit]:
     compared = [phrase for phrase in sentence.phrases.values() if than < phrase.start < claim.end]
     if not all(force(sentence, phrase) == "the" or not phrase.determiner for phrase in compared):
         return
-    quality = than == at + 1 and sentence.states[at - 1] == "BE" and compared and compared[0].determiner
+    described = sentence.states[at - 1] == "BE" or sentence.lower[at - 1] in among("seeming")
+    quality = than == at + 1 and described and compared and compared[0].determiner
     if quality or (word in ("more", "fewer", "less") and _compares_amounts(sentence, at)):
         yield edit("contrary", put(at, table("comparative_antonyms")[word]))
 

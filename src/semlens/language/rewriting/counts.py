@@ -30,11 +30,15 @@ class Count(NamedTuple):
     bound: str
     value: int
 
+    def allows(self, number: int) -> bool:
+        least, most = _RANGES[self.bound]
+        return least <= number - self.value <= most
+
 
 def counts(sentence: Sentence) -> Iterator[Count]:
     for phrase in sentence.phrases.values():
         at = phrase.body - 1
-        if phrase.determiner and (value := _values().get(sentence.lower[at])):
+        if phrase.determiner and (value := numeral_values().get(sentence.lower[at])):
             bound = " ".join(sentence.lower[phrase.start : at])
             ranged = sentence.lower[at + 1] in ("or", "to", "and") or sentence.lower[phrase.start - 1] in (
                 "or",
@@ -77,7 +81,7 @@ def number_inverting(reading: Reading) -> Iterator[Edit]:
         for value in range(max(1, count.value - _NEARBY), count.value + _NEARBY + 1):
             agreement = renumbered(reading, claim, count, value)
             if not least <= value - count.value <= most and agreement is not None:
-                wording = f"exactly {_spelled(value, sentence.lower[count.at])}"
+                wording = f"exactly {spelled(value, sentence.lower[count.at])}"
                 yield edit("contrary", Change(count.phrase.start, count.at + 1, wording), *agreement, *pins)
 
 
@@ -91,7 +95,7 @@ def number_preserving(reading: Reading) -> Iterator[Edit]:
         if value > 1 and bound == "at least":
             yield edit("equivalent", Change(phrase.start, at + 1, f"{written} or more"))
         if value > 1 and bound == "more than" and phrase.head:
-            yield edit("equivalent", Change(phrase.start, at + 1, f"at least {_spelled(value + 1, written)}"))
+            yield edit("equivalent", Change(phrase.start, at + 1, f"at least {spelled(value + 1, written)}"))
     for claim, (phrase, at, bound, value) in asserted_counts(reading):
         if sentence.has(among("denying"), 0, phrase.start) or any(force == "other" for *_, force in reading.frames):
             continue
@@ -102,7 +106,7 @@ def number_preserving(reading: Reading) -> Iterator[Edit]:
         if least == 0 and bound in ("", "exactly", "only", "just") and (value > 1 or bound):
             yield edit("entailed", Change(phrase.start, at, "at least"))
         if most <= 0 and value > 1 and bound != "the":
-            yield edit("entailed", Change(phrase.start, at + 1, f"fewer than {_spelled(value + _NEARBY, written)}"))
+            yield edit("entailed", Change(phrase.start, at + 1, f"fewer than {spelled(value + _NEARBY, written)}"))
 
 
 def stands_apart(sentence: Sentence, claim: Claim, count: Count) -> bool:
@@ -126,7 +130,7 @@ def renumbered(reading: Reading, claim: Claim, count: Count, value: int) -> list
     dependent = (among("referring", "pairing", "mutual") | listed("collective")) - {"one", "near", "close", "facing"}
     if sentence.has(dependent, phrase.body) or claim is not reading.claims[-1] or sentence.states[phrase.end] == "AND":
         return None
-    if sentence.has(among("solitary"), phrase.body) or any(other.many for other in _worn(sentence, phrase)):
+    if sentence.has(among("solitary"), phrase.body) or any(other.many for other in one_each(sentence, phrase)):
         return None
     changes = [put(phrase.end - 1, head)]
     if verb is not None:
@@ -134,7 +138,7 @@ def renumbered(reading: Reading, claim: Claim, count: Count, value: int) -> list
     return changes
 
 
-def _worn(sentence: Sentence, phrase: Phrase) -> Iterator[Phrase]:
+def one_each(sentence: Sentence, phrase: Phrase) -> Iterator[Phrase]:
     """What each of the things counted may have one of: "two men riding horses"."""
     if phrase.many:
         later = (other for other in sentence.phrases.values() if other.start > phrase.end)
@@ -146,7 +150,7 @@ def _is_total(sentence: Sentence, count: Count) -> bool:
     return start >= 3 and sentence.lower[start - 3 : start] == ("a", "total", "of")
 
 
-def _spelled(value: int, like: str) -> str:
+def spelled(value: int, like: str = "") -> str:
     return str(value) if like.isdigit() or value >= len(_numerals()) else _numerals()[value]
 
 
@@ -156,5 +160,5 @@ def _numerals() -> list[str]:
 
 
 @cache
-def _values() -> dict[str, int]:
+def numeral_values() -> dict[str, int]:
     return {written: value for value, word in enumerate(_numerals()) for written in (word, str(value))}

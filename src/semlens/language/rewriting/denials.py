@@ -77,6 +77,8 @@ def _of_existence(sentence: Sentence, claim: Claim) -> Edit | None:
         "little"
     }:
         return None
+    if subject.head in among("groups") and claim.verb is not None and not claim.there:  # "No group of men are".
+        return None
     if claim.verb is None and not is_caption(sentence):
         return None
     opening = "" if claim.verb is not None else "there are " if subject.many else "there is "

@@ -1,6 +1,7 @@
 """Nouns replaced by synonyms and antonyms."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from semlens.language.lexicon import lexicon
 from semlens.language.nouns import noun
@@ -43,21 +44,37 @@ def ruling_out(reading: Reading, thing: str) -> Change:
 def _replacements(sentence: Sentence, name: str) -> Iterator[tuple[Phrase, str, list[Change]]]:
     """Each listed noun with the changes that replace its every mention, unless one is part of a longer name."""
     mentions: dict[str, list[Phrase]] = {}
+    listed = listed_nouns(name)
     for phrase in sentence.phrases.values():
-        if phrase.head and (lemma := noun(phrase.head).lemma) in table(name):
-            mentions.setdefault(lemma, []).append(phrase)
+        if phrase.head in listed:
+            mentions.setdefault(listed[phrase.head], []).append(phrase)
     for lemma, phrases in mentions.items():
-        named = sum(word in (lemma, plural(lemma)) for word in sentence.lower)
-        if named > len(phrases) or not all(_is_free(sentence, phrase) for phrase in phrases):
+        own, others = _entry(name, lemma)
+        if sum(map(sentence.lower.count, own)) > len(phrases) or not all(is_free(sentence, each) for each in phrases):
             continue
-        options = table(name)[lemma]
-        for other in options.split() if name == "noun_antonyms" else [options]:
-            forms = (other, other if noun(other).number == "plural" else plural(other))
-            if not sentence.has(frozenset([*forms, *other.split()]) - {lemma}):
+        for forms, words in others:
+            if words.isdisjoint(sentence.lower):
                 yield phrases[0], lemma, [put(phrase.end - 1, forms[phrase.many]) for phrase in phrases]
 
 
-def _is_free(sentence: Sentence, phrase: Phrase) -> bool:
+@cache
+def listed_nouns(name: str) -> dict[str, str]:
+    """Each form of each noun in a table, with its singular."""
+    forms = (form for lemma in table(name) for form in (lemma, lemma + "s", plural(lemma)))
+    return {form: noun(form).lemma for form in forms if noun(form).lemma in table(name)}
+
+
+@cache
+def _entry(name: str, lemma: str) -> tuple[set[str], list[tuple[tuple[str, str], set[str]]]]:
+    """A noun's forms. For each replacement, its forms, and the words that must not be in the sentence already."""
+    options, others = table(name)[lemma], []
+    for other in options.split() if name == "noun_antonyms" else [options]:
+        forms = (other, other if noun(other).number == "plural" else plural(other))
+        others.append((forms, {*forms, *other.split()} - {lemma}))
+    return {lemma, plural(lemma)}, others
+
+
+def is_free(sentence: Sentence, phrase: Phrase) -> bool:
     """Whether the head means what it means alone, unlike those of "guinea pig" and "train car"."""
     at = phrase.end - 1
     if phrase.head in among("pictures"):

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 
 from semlens.language.nouns import noun
-from semlens.language.rewriting.claims import Reading, is_alone, is_caption, is_plain
+from semlens.language.rewriting.claims import Claim, Reading, is_alone, is_caption, is_plain
+from semlens.language.rewriting.counts import one_each
 from semlens.language.rewriting.inflection import agreeing, infinitive
-from semlens.language.rewriting.sentences import Change, Edit, Phrase, Sentence, edit, put
+from semlens.language.rewriting.sentences import Change, Edit, Phrase, Sentence, edit, lacks_article, put
 from semlens.language.rewriting.vocabulary import among, being, fields_of
+from semlens.language.words import listed
 
 _DENIED = {"someone": "no one", "somebody": "nobody", "something": "nothing"}
+_PLACING = frozenset(["near", "along", "between", "playing"])
 
 
 def pronoun_preserving(reading: Reading) -> Iterator[Edit]:
@@ -59,11 +62,30 @@ def pronoun_inverting(reading: Reading) -> Iterator[Edit]:
     if sentence.lower[claim.predicate] == "wearing" and "VG" in sentence.states[claim.predicate + 1 :]:
         return
     pronoun = "nobody" if being(subject.head) == "person" else "nothing"
+    if not _suits_denial(reading, claim):
+        return
     if verb is not None:
         agreement = put(verb, agreeing(sentence.lower[verb], sentence.states[verb], False))
         yield edit("contrary", Change(subject.start, subject.end, pronoun), agreement, *pins)
     elif is_caption(sentence):
         yield edit("contrary", Change(subject.start, subject.end, f"{pronoun} is"), *pins)
+
+
+def _suits_denial(reading: Reading, claim: Claim) -> bool:
+    """Whether the predicate still reads well of "nobody" or "nothing", which are singular and name no kind of thing."""
+    sentence, subject, at = reading.sentence, claim.subject, claim.predicate
+    later = [phrase for phrase in sentence.phrases.values() if phrase.start > at and not reading.is_frame(phrase)]
+    if any(lacks_article(sentence, phrase) or phrase.determiner.startswith("at least") for phrase in later):
+        return False
+    if subject.many and (any(one_each(sentence, subject)) or sentence.has(listed("collective") - _PLACING, at)):
+        return False
+    state = sentence.states[at]
+    if state == "PREP" and claim.verb is None and not {"VG", "VN"}.isdisjoint(sentence.states[at:]):
+        return False  # In "a man in a poncho riding a mule", the predicate may start later.
+    if being(subject.head) == "person" or state == "PREP":
+        return bool(later) or being(subject.head) == "person"
+    placing = infinitive(sentence.lower[at], state) in among("postures", "moving") and sentence.states[at + 1] == "PREP"
+    return bool(later) and (placing or (state == "VG" and being(subject.head) == "animal"))
 
 
 def _is_replaceable(sentence: Sentence, phrase: Phrase) -> bool:

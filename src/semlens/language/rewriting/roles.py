@@ -6,7 +6,7 @@ from typing import NamedTuple
 from semlens.language.nouns import noun
 from semlens.language.rewriting.claims import Claim, Reading, is_alone, is_plain
 from semlens.language.rewriting.inflection import agreeing, infinitive
-from semlens.language.rewriting.sentences import Change, Edit, Phrase, Sentence, edit, put
+from semlens.language.rewriting.sentences import Change, Edit, Phrase, Sentence, edit, lacks_article, put
 from semlens.language.rewriting.vocabulary import among, being, table
 
 
@@ -25,8 +25,10 @@ def subject_object_swap(reading: Reading) -> Iterator[Edit]:
         return
     claim, link, second = pair
     first, verb = claim.subject, claim.verb
-    if noun(second.head).number == "mass" or (link == "in" and noun(second.head).lemma in among("clothes")):
+    if noun(second.head).number == "mass" or _may_be_mutual(link, first.head, second.head):
         return
+    if lacks_article(sentence, second) or (lacks_article(sentence, first) and not being(first.head)):
+        return  # "Hair cutting tools" and "a walk in shower" relate nothing.
     opening = f"the {sentence.text(second.body, second.end)}"
     changes = [Change(second.start, second.end, f"the {sentence.text(first.body, first.end)}")]
     if verb is None or claim.there:
@@ -34,6 +36,13 @@ def subject_object_swap(reading: Reading) -> Iterator[Edit]:
     else:
         changes.append(put(verb, agreeing(sentence.lower[verb], sentence.states[verb], second.many)))
     yield edit("contrary", Change(first.start - 2 * claim.there, first.end, opening), *changes)
+
+
+def _may_be_mutual(link: str, first: str, second: str) -> bool:
+    """A dog on a leash has the leash on it, and a girl who holds her mother is held by her."""
+    if link in ("in", "on") and not among("clothes", "wrapping").isdisjoint((second, noun(second).lemma)):
+        return link == "in" or being(first) is not None
+    return link in among("grappling") and being(first) is not None and being(first) == being(second)
 
 
 def turned_round(reading: Reading) -> Iterator[Edit]:

@@ -1,11 +1,14 @@
 """A statement as tagged words and noun phrases, and the edits that turn it into another."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from itertools import pairwise, repeat
 from typing import NamedTuple
 
+import msgspec
+
+from semlens.language.data_files import toml
 from semlens.language.nouns import noun
 from semlens.language.rewriting.relations import Relation
 from semlens.language.rewriting.tagging import states
@@ -14,8 +17,9 @@ from semlens.language.words import Words, is_known, join_words, split_words, tag
 
 FINITE = frozenset(["BE", "AUX", "V", "VS"])
 _MAX_CHARACTERS = 400
-_PLAIN = re.compile(r"([A-Za-z0-9][A-Za-z0-9 ,'&/-]*?)[ ,]*([.!]?)")
-_LETTERS = {"DET": "d", "A": "d", "NUM": "d", "MOD": "m", "AMOD": "m", "JOIN": "j", "AJOIN": "j", "N": "n", "NS": "n"}
+_PLAIN = re.compile(r"([A-Za-z0-9][A-Za-z0-9 ,'&/-]*(?<![ ,]))[ ,]*([.!]?)")
+_PUNCTUATED = re.compile("[,'&/]")
+_LETTERS = dict(zip(["DET", "A", "NUM", "MOD", "AMOD", "JOIN", "AJOIN", "N", "NS", "PRON"], "dddmmjjnnp", strict=True))
 _PHRASE = re.compile("(d*)[mj]*n|(d+)|p")
 
 
@@ -51,8 +55,7 @@ def put(at: int, text: str) -> Change:
     return Change(at, at + 1, text)
 
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
+class Sentence(msgspec.Struct, frozen=True):
     """`words` have lost the capital that opens a sentence. `lower` and `states` end in three empty strings, so that
     a rule may look just past either end."""
 
@@ -75,14 +78,18 @@ class Sentence:
     def ending_at(self, end: int) -> Phrase | None:
         return next((phrase for phrase in self.phrases.values() if phrase.end == end), None)
 
-    def edited(self, changes: tuple[Change, ...]) -> str:
-        """With "a" or "an" to suit each new word, and the capitals and full stop of the original."""
+    def changed(self, changes: Iterable[Change]) -> str:
+        """With "a" or "an" to suit each new word."""
         words = list(self.words)
         for start, end, text in sorted(changes, reverse=True):
             words[start:end] = text.split()
             if 0 < start < len(words) and words[start - 1].lower() in ("a", "an"):
                 words[start - 1] = noun(f"{words[start]} cup").article
-        result = join_words(words) + self.stop
+        return join_words(words)
+
+    def edited(self, changes: tuple[Change, ...]) -> str:
+        """Changed, with the capitals and full stop of the original."""
+        result = self.changed(changes) + self.stop
         if self.original.isupper():
             return result.upper()
         return result if self.original[0].islower() else result[0].upper() + result[1:]
@@ -93,16 +100,36 @@ def read_sentence(text: str) -> Sentence | None:
     text = " ".join(text.replace("\u2019", "'").split())
     if len(text) > _MAX_CHARACTERS or not (plain := _PLAIN.fullmatch(text)):
         return None
-    first, *rest = split_words(plain[1].lower() if text.isupper() else plain[1])
-    words = (first if _is_name(first, rest) else first.lower(), *rest)
-    lower = tuple(map(str.lower, words))
+    (first, *rest), lower = _split(plain[1].lower() if text.isupper() else plain[1])
+    words = (first if _is_name(first, rest) else lower[0], *rest)
     if len(words) < 2 or 4 * sum(map(_is_unknown, lower)) > len(words) or not among("unreadable").isdisjoint(lower):
         return None
-    if any(word[0] == "'" for word in words) or "BE" in tags(lower[0]) or lower[0] in among("asking"):
+    if ("'" in text and any(word[0] == "'" for word in words)) or "BE" in tags(lower[0]) or lower[0] in among("asking"):
         return None
     found, padding = states(words), ("",) * 3
-    phrases = {phrase.start: phrase for phrase in _phrases(lower, found)}
-    return Sentence(text, plain[2], words, lower + padding, found + padding, phrases)
+    return Sentence(text, plain[2], words, lower + padding, found + padding, _phrases(lower, found))
+
+
+def _split(text: str) -> tuple[Sequence[str], Words]:
+    """The words as written and in lower case. Most sentences part at their spaces, which is many times quicker."""
+    lower = tuple(text.lower().split())
+    if not _PUNCTUATED.search(text) and _phrase_openings().isdisjoint(pairwise(lower)):
+        return text.split(), lower
+    words = split_words(text)
+    return words, tuple(map(str.lower, words))
+
+
+@cache
+def _phrase_openings() -> frozenset[Words]:
+    return frozenset(tuple(phrase.split()[:2]) for listed in toml("grammar")["phrases"].values() for phrase in listed)
+
+
+def lacks_article(sentence: Sentence, phrase: Phrase) -> bool:
+    """Whether a thing that can be counted has no "a" or "the", as in "man riding horse"."""
+    owned = any("OWNER" in tags(word) for word in sentence.words[phrase.start : phrase.end])
+    if phrase.determiner or phrase.many or owned or not phrase.head or sentence.lower[phrase.start - 1] == "of":
+        return False
+    return noun(phrase.head).number == "singular" and phrase.head not in among("uncounted")
 
 
 def _is_name(first: str, rest: list[str]) -> bool:
@@ -121,12 +148,13 @@ def _is_unknown(word: str) -> bool:
     return word.isalpha() and not is_known(word)
 
 
-def _phrases(lower: Words, found: Words) -> Iterator[Phrase]:
-    letters = "".join(_LETTERS.get(state, "p" if state == "PRON" else " ") for state in found)
+def _phrases(lower: Words, found: Words) -> dict[int, Phrase]:
+    letters, phrases = "".join(map(_LETTERS.get, found, repeat(" "))), {}
     for match in _PHRASE.finditer(letters):
         start, end = match.span()
         body = start + len(match[1] or match[2] or "")
         head = lower[end - 1] if letters[end - 1] == "n" else ""
         if head == "one" and lower[end : end + 1] == ("of",):
             body, head = end, ""
-        yield Phrase(start, body, end, " ".join(lower[start:body]), head, found[end - 1] == "NS")
+        phrases[start] = Phrase(start, body, end, " ".join(lower[start:body]), head, found[end - 1] == "NS")
+    return phrases

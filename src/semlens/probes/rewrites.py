@@ -1,0 +1,140 @@
+"""Rewrite probes: a statement, and other wordings that keep or invert its truth."""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from semlens.core import Atom, Constraint, Probe, Query, Rule, yes_or_no
+from semlens.formats import Sample
+from semlens.language.rewriting import Relation, Rewrite, every_rewrite
+from semlens.probes.context import Context
+from semlens.probes.contrasts import Case, Contrast, count_contrast, counted, exchanged, twinned
+from semlens.probes.statements import sure_counts, true_statements
+
+ABOUT = (
+    'The model is asked whether a statement is true ("A girl is carrying a ladder"), then whether its rewrites are. '
+    "Its first answer settles many of the others, whatever the picture shows."
+)
+NEEDS = "captions or labelled objects"
+FAMILIES = {
+    "noun_antonym": ("Noun antonym", "a cat, with no dog anywhere"),
+    "verb_antonym": ("Verb antonym", "sitting for standing"),
+    "comparative_antonym": ("Comparative antonym", "smaller for larger, fewer than for at least"),
+    "number_inverting": ("Another number", "exactly one for two"),
+    "pronoun_inverting": ("Denying pronoun", "nobody for a girl"),
+    "subject_object_swap": ("Subject and object swapped", "B is behind A"),
+    "negation": ("Negated statement", "no, not, it is false that"),
+    "noun_synonym": ("Noun synonym", "sofa for couch"),
+    "verb_synonym": ("Verb synonym", "leaps for jumps"),
+    "comparative_synonym": ("Comparative synonym", "bigger for larger"),
+    "number_preserving": ("The same number", "2 for two, or a looser bound"),
+    "pronoun_preserving": ("Vaguer pronoun", "someone for a girl"),
+    "paraphrase": ("Paraphrase", "the passive, a converse, there is"),
+}
+
+_MOST_REWRITES = 5
+# Nearly every statement can be negated. Where there is a choice only this share are, to leave room for the rest.
+_NEGATED = 0.4
+# A smaller input has too few partners to balance anything, and gets whatever is sure.
+_ENOUGH_PARTNERS = 8
+_DENIAL = "it is not true that "
+# "She" has nobody to refer to in a question of its own.
+_UNASKABLE = re.compile(r"(?:he|she|it is not true both) ")
+_TELLTALE = re.compile(
+    r"\b(?:not true|with no|nobody|nothing|someone|something|no (?:fewer|more) than|not|no|exactly|at least|at most"
+    r"|or more|more|fewer|being)\b"
+)
+_INFLECTED = frozenset(["a", "an", "is", "are"])
+
+
+class _Option(NamedTuple):
+    made: Rewrite
+    label: bool | None
+
+
+def suits(sample: Sample, asking: bool) -> bool:
+    return bool(sample.captions) or sample.scene is not None
+
+
+def generate(context: Context) -> list[Probe]:
+    own, rng, partners = context.evidence, context.rng, context.partners
+    balanced = context.view is None and len(partners) >= _ENOUGH_PARTNERS
+    statements = true_statements(own, context.declined)
+    upright = context.scene is not None and context.photo.fits(context.scene)
+    contrasts = [*exchanged(own, partners, rng), *counted(own, partners, rng), *twinned(own, statements, upright, rng)]
+    if not balanced:
+        contrasts += [Contrast(Case(said, True), None) for said in statements]
+        contrasts += [count_contrast(name, number, number + 1, rng) for name, number in sure_counts(own).items()]
+    rng.shuffle(contrasts)
+    offers = [(each.asked, _options(each, balanced, context.view is not None, rng)) for each in contrasts]
+    probes = _chosen(context, [offer for offer in offers if offer[1]])
+    if not probes:
+        context.declined["no statement that is true of one image and surely false of another"] += 1
+    return probes
+
+
+def _options(contrast: Contrast, balanced: bool, asking: bool, rng: random.Random) -> list[_Option]:
+    """At most one rewrite by each transformation. If `balanced`, its counterpart has the other label."""
+    asked, other = contrast
+    options = _labelled(asked)
+    if balanced and other:
+        shared = _INFLECTED.union(asked.statement.text.split(), other.statement.text.split())
+
+        def wording(made: Rewrite) -> tuple[str, frozenset[str]]:
+            return made["transformation"], frozenset(made["text"].replace(",", "").split()) - shared
+
+        answering = {(wording(made), not truth) for made, truth in _labelled(other) if truth is not None}
+        options = [option for option in options if (wording(option.made), option.label) in answering]
+    elif not asking:
+        options = [option for option in options if option.label is not None]
+    rng.shuffle(options)
+    chosen = {option.made["transformation"]: option for option in options}
+    if balanced and len(chosen) > 1 and rng.random() > _NEGATED:
+        chosen.pop("negation", None)
+    return list(chosen.values())
+
+
+def _labelled(case: Case) -> list[_Option]:
+    rewrites = every_rewrite(case.statement.text)
+    return [_Option(made, case.label(made)) for made in rewrites if not _UNASKABLE.match(made["text"])]
+
+
+def _chosen(context: Context, offers: list[tuple[Case, list[_Option]]]) -> list[Probe]:
+    """Within the budget, the transformations that have been used least go first."""
+    used, asked, probes = Counter[str](), set[str](), list[Probe]()
+
+    def uses(option: _Option) -> int:
+        return used[option.made["transformation"]]
+
+    while offers and (room := context.budget - len(asked)) > 1:
+        case, options = min(offers, key=lambda offer: min(map(uses, offer[1])))
+        offers = [offer for offer in offers if offer[0].statement.text != case.statement.text]
+        fresh = {option.made["text"]: option for option in options if option.made["text"] not in asked}
+        if fresh and case.statement.text not in asked:
+            taken = sorted(fresh.values(), key=uses)[: min(room - 1, _MOST_REWRITES)]
+            used.update(option.made["transformation"] for option in taken)
+            asked.update([case.statement.text], (option.made["text"] for option in taken))
+            probes.append(_probe(context.image, len(probes) + 1, case, taken))
+    return probes
+
+
+def _probe(image: str, number: int, case: Case, options: Sequence[_Option]) -> Probe:
+    text, parent = case.statement
+    queries = [_query(image, text, case.truth, "plain", parent)]
+    queries += [_query(image, made["text"], truth, made["transformation"]) for made, truth in options]
+    rules = tuple(_rule(target, made["relation"]) for target, (made, _) in enumerate(options, 1))
+    return Probe("rewrites", f"{image}#rewrites-{number}", tuple(queries), Constraint(len(queries), rules))
+
+
+def _query(image: str, text: str, truth: bool | None, family: str, parent: str | None = None) -> Query:
+    asked = f"Is it {'false' if text.startswith(_DENIAL) else 'true'} that {text.removeprefix(_DENIAL)}?"
+    telltale = _TELLTALE.search(text)
+    form = ("statement" if family == "plain" else family) + (f": {telltale[0]}" if telltale else "")
+    return Query((image,), asked, label=yes_or_no(truth), family=family, form=form, parent=parent)
+
+
+def _rule(target: int, relation: Relation) -> Rule:
+    formula = Atom(0) if relation in ("equivalent", "entailed") else ~Atom(0)
+    return Rule(target, formula, only={"entailed": True, "contrary": False}.get(relation))
