@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from semlens.language.rewriting import rewrite
     from semlens.models import load_model
     from semlens.reasoning import ask, ask_batch, consistent, project
+    from semlens.service import create_app, serve
 
 __all__ = [
     "Constraint",
@@ -25,12 +26,14 @@ __all__ = [
     "augment",
     "compare",
     "consistent",
+    "create_app",
     "graph",
     "load_model",
     "negate",
     "parse",
     "project",
     "rewrite",
+    "serve",
 ]
 
 _HOMES = {
@@ -42,6 +45,7 @@ _HOMES = {
     "language.rewriting": ("rewrite",),
     "models": ("load_model",),
     "reasoning": ("ask", "ask_batch", "consistent", "project"),
+    "service": ("create_app", "serve"),
 }
 
 
