@@ -75,7 +75,7 @@ def confusable(first: Noun, second: Noun) -> bool:
         return True
     if any(kinds <= line or both <= line for line in facts.confused):
         return True
-    return any(_ancestry(a).intersection(lexicon().senses(b.lemma)[:1]) for a, b in ((first, second), (second, first)))
+    return any(_ancestry(a).intersection(_sense(b)) for a, b in ((first, second), (second, first)))
 
 
 def are_peers(first: Noun, second: Noun) -> bool:
@@ -84,6 +84,12 @@ def are_peers(first: Noun, second: Noun) -> bool:
     return len(kinds) == 1 or any(kinds <= line for line in naming().peers)
 
 
+def _sense(name: Noun) -> list[int]:
+    """Its commonest sense, if it has one."""
+    known = lexicon()
+    return [sense for sense in known.senses(name.lemma) if is_person(name) or known.fields[sense] != "person"][:1]
+
+
 @lru_cache(maxsize=1 << 14)
 def _ancestry(name: Noun) -> set[int]:
-    return set().union(*map(lexicon().ancestry, lexicon().senses(name.lemma)[:1]))
+    return set().union(*map(lexicon().ancestry, _sense(name)))

@@ -24,7 +24,8 @@ _SPOILED = re.compile(
     r"\b(?:says?|said|read\w*|writ\w+|print\w*|spell\w*|words?|letter\w*|text|numbers?|digits?|names?|brands?|logos?"
     r"|labels?|titles?|compan\w+|languages?|price|cost|score|date|year|signs?|arrows?|time|\w*clock\w*|watch|dial"
     r"|handed|driv(?:e|es|er|ing|en)|lanes?|traffic(?! light)|steering|countr\w+|city|flags?|maps?|chart|graph"
-    r"|north\w*|south\w*|east\w*|west\w*|port|starboard|direction|way|wh(?:ich|at) side|correct\w*|wrong|proper\w*)\b"
+    r"|north\w*|south\w*|east\w*|west\w*|port|starboard|direction|way|wh(?:ich|at) (?:side|street)"
+    r"|correct\w*|wrong|proper\w*)\b"
     r"|[\d\"“”]|(?<!\w)['‘]",  # noqa: RUF001
     re.I,
 )
@@ -52,7 +53,7 @@ def _is_place(match: re.Match[str]) -> bool:
         return not match["part"] or bool(_OF_THE_PICTURE.match(match.string, match.end()))
     if match[0].lower().startswith("in the right") and not match["part"]:
         return False
-    return not following or following in _FOLLOWING or likeliest(following) in ("ADJ", "VBG", "VBN")
+    return not following or following in _FOLLOWING or likeliest(following) in ("ADJ", "VG", "VN")
 
 
 def _cased(word: str, like: str) -> str:

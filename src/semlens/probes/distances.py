@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from semlens.core import ImageError, InputError, Scene
 from semlens.formats.depth_maps import DepthMaps, read_depth_map
 from semlens.probes.context import Context
-from semlens.probes.referents import Referent
+from semlens.probes.things import Referent
 
 if TYPE_CHECKING:
     from semlens.models.depth import DepthModel
@@ -130,7 +130,7 @@ def _pixels(thing: Referent, distances: Distances) -> Distances:
         with suppress(ValueError):
             mask = np.asarray(thing.entity.mask, bool)
             rows, columns = np.arange(height) * mask.shape[0] // height, np.arange(width) * mask.shape[1] // width
-            return distances[mask[np.ix_(rows, columns)]]
+            return np.extract(mask[np.ix_(rows, columns)], distances)
     left, top, right, bottom = thing.box
     across, down = (right - left) / 4, (bottom - top) / 4
     return distances[

@@ -12,8 +12,8 @@ from semlens.formats import Sample
 from semlens.probes.context import Context
 from semlens.probes.distances import check_depth
 from semlens.probes.layout import ACROSS, AWAY, DOWN, Layout, Pair, Wording, has_boxes
-from semlens.probes.referents import Referent
 from semlens.probes.sheet import Sheet
+from semlens.probes.things import Referent
 
 __all__ = ["ABOUT", "FAMILIES", "NEEDS", "check_depth", "generate", "suits"]
 
@@ -29,7 +29,7 @@ FAMILIES = {
     "transitivity": ("Transitivity", "if A is left of B and B of C, then A is left of C"),
 }
 # Whether a family exchanges the two things, and whether it takes the opposite word.
-_CHANGES = (("converse", 1, 1), ("opposite", 0, 1), ("asymmetry", 1, 0))
+_CHANGES = (("opposite", 0, 1), ("converse", 1, 1), ("asymmetry", 1, 0))
 
 
 def suits(sample: Sample, asking: bool) -> bool:
@@ -68,7 +68,9 @@ def _ask_pair(sheet: Sheet, row: Sequence[Referent], wording: Wording, rng: rand
     if sheet.room < 2:
         return
     first, word, plain = rng.randrange(2), rng.randrange(2), None
-    for family, exchanged, opposed in [("plain", 0, 0), *rng.sample(_CHANGES, min(sheet.room - 1, len(_CHANGES)))]:
+    # In their own order, yes and no take turns, which the export's balancer likes best.
+    changes = sorted(rng.sample(_CHANGES, min(sheet.room - 1, len(_CHANGES))), key=_CHANGES.index)
+    for family, exchanged, opposed in [("plain", 0, 0), *changes]:
         subject, said = first ^ exchanged, word ^ opposed
         # A no to "left" leaves "right" open, since the two may be level.
         rule = (None, None) if plain is None else (plain, None) if exchanged == opposed else (~plain, False)

@@ -1,7 +1,7 @@
 """Which things lie clearly before others along each axis of a picture, and how that is asked."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 from typing import NamedTuple
@@ -11,12 +11,13 @@ from semlens.knowledge.naming import are_peers
 from semlens.language.words import sentence
 from semlens.probes.context import Context
 from semlens.probes.distances import CLEARLY_FARTHER, spans
-from semlens.probes.referents import Referent, referents
+from semlens.probes.referents import referents
+from semlens.probes.things import Referent
 
 # Between two boxes and between their middles, as shares of the picture.
 _GAP, _STRIDE = 0.01, 0.12
 # Too small an input has no wording to be learned from, and keeps every pair.
-_ENOUGH_PARTNERS = 8
+_ENOUGH_PARTNERS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,12 +60,12 @@ def has_boxes(sample: Sample, count: int) -> bool:
 
 
 class Layout:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, wanted: Callable[[Referent], bool] | None = None) -> None:
         self._context = context
         fits = context.scene is not None and context.photo.fits(context.scene)
         if context.scene is not None and not fits:
             context.declined["the boxes may not fit the picture"] += 1
-        self.things = referents(context.evidence, context.declined) if fits else []
+        self.things = list(filter(wanted, referents(context.evidence, context.declined))) if fits else []
 
     def across(self) -> list[Pair]:
         return self._counted(things := [thing for thing in self.things if not thing.sided], _apart(things, 0))

@@ -6,7 +6,7 @@ The rules hold whatever the picture shows, so an audit needs no labels.
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, combinations, islice, zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from PIL import Image, ImageOps
 
@@ -18,8 +18,8 @@ from semlens.models import OpenQuestion, View
 from semlens.probes.context import Context
 from semlens.probes.given import given_query, references
 from semlens.probes.layout import ACROSS, DOWN, Layout, Wording, has_boxes
-from semlens.probes.referents import Referent
 from semlens.probes.sheet import Sheet
+from semlens.probes.things import Referent
 
 ABOUT = (
     "The model is asked about a picture and about its mirror image. What it puts on the left in one must be on the "
@@ -57,19 +57,26 @@ def suits(sample: Sample, asking: bool) -> bool:
 
 
 def generate(context: Context) -> list[Probe]:
-    layout, sheet, rng = Layout(context), Sheet(context, "mirror"), context.rng
+    layout, sheet, rng = (
+        Layout(context, lambda thing: not SIDE.search(thing.text)),
+        Sheet(context, "mirror"),
+        context.rng,
+    )
     edit = Edit("mirrored", partial(_mirror_image, context.photo))
     own, labelled = _own(context), _labelled(context, layout)
     guessed = _guessed(context, context.view) if context.view and not any(labelled[:2]) else []
     turning = [own, *labelled[:2], *guessed[:2]]
     rng.shuffle(turning)
     for twins in filter(None, chain.from_iterable(zip_longest(*turning, *labelled[2:], *guessed[2:]))):
-        for twin in twins:
-            if sheet.room >= 2 and not sheet.has(twin.texts[0], None) and not sheet.has(twin.texts[1], edit):
-                add = partial(sheet.add, label=twin.label, choices=twin.choices)
-                plain = Atom(add(twin.texts[0], form=twin.forms[0]))
-                add(twin.texts[1], plain, family=twin.family, form=twin.forms[1], edit=edit)
+        fresh = [twin for twin in twins if not sheet.has(twin.texts[0], None) and not sheet.has(twin.texts[1], edit)]
+        plain = [(twin, _add(sheet, twin, 0)) for twin in fresh[: sheet.room // 2]]
+        for twin, index in plain:
+            _add(sheet, twin, 1, follows=Atom(index), family=twin.family, edit=edit)
     return sheet.probes()
+
+
+def _add(sheet: Sheet, twin: _Twin, which: int, **fields: Any) -> int:
+    return sheet.add(twin.texts[which], form=twin.forms[which], label=twin.label, choices=twin.choices, **fields)
 
 
 def _mirror_image(photo: Photo) -> Image.Image:
@@ -78,10 +85,10 @@ def _mirror_image(photo: Photo) -> Image.Image:
 
 def _labelled(context: Context, layout: Layout) -> list[list[list[_Twin]]]:
     rng = context.rng
-    halves = [(thing, half) for thing in layout.things if not thing.sided and (half := _half(thing)) is not None]
-    level = [pair for pair in layout.down() if not any(thing.sided for thing in pair)]
+    halves = [(thing, half) for thing in layout.things if (half := _half(thing)) is not None]
     turns = [
-        [(pair[::-1], 1) if rng.getrandbits(1) else (pair, 0) for pair in pairs] for pairs in (layout.across(), level)
+        [(pair[::-1], 1) if rng.getrandbits(1) else (pair, 0) for pair in pairs]
+        for pairs in (layout.across(), layout.down())
     ]
     families = [
         [_both_words(context, "mirrored_side", _HALF, [thing], half) for thing, half in halves],
@@ -125,13 +132,14 @@ def _exchanged(context: Context) -> Iterator[list[_Twin]]:
     own, rng = context.evidence, context.rng
     for other in context.partners if own.shows else ():
         present, absent = list(filter(other.lacks, own.shows)), list(filter(own.lacks, other.shows))
-        if present and absent:
+        if present and absent and not any(SIDE.search(name.text) for name in (*present, *absent)):
             yield rng.sample([_presence(rng.choice(present), True), _presence(rng.choice(absent), False)], 2)
 
 
 def _guessed(context: Context, view: View) -> list[list[list[_Twin]]]:
     """Unlabelled questions about what the labels or the model say is there."""
     subjects = context.chooser.choose(context.scene, view, 3, 2, context.rng, context.declined)
+    subjects = [subject for subject in subjects if not SIDE.search(subject.noun.text)]
     names = [subject.noun for subject in subjects if subject.present] or [subject.noun for subject in subjects]
     some = [_unplaced(name, name.indefinite if name.article else f"any {name.text}") for name in names]
     pairs = combinations([_unplaced(name, f"the {name.text}") for name in names], 2)
