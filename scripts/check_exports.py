@@ -12,7 +12,9 @@ import math
 import subprocess
 import sys
 import tempfile
+import threading
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,7 @@ from msgspec.structs import replace
 from semlens.augmentation.augmenter import Augmenter, balanced
 from semlens.augmentation.examples import Example
 from semlens.augmentation.exports import open_writer
+from semlens.augmentation.exports.rows import prompt
 from semlens.augmentation.job import plan
 
 AWKWARD = [
@@ -49,12 +52,6 @@ def expect(what: str, found: Any, wanted: Any) -> None:
     if not (math.isclose(found, wanted, abs_tol=1e-6) if isinstance(wanted, float) else found == wanted):
         sys.exit(f"FAILED {what}: {found}, not {wanted}")
     print(f"ok  {what}: {found}")
-
-
-def run(work: Path, *arguments: object) -> None:
-    done = subprocess.run([sys.executable, "-m", *map(str, arguments)], cwd=work, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stdout + done.stderr)
 
 
 def share_of_yes(rows: list[Example]) -> float:
@@ -122,22 +119,35 @@ def check_inspect(work: Path, options: argparse.Namespace) -> None:
 
 def check_lmms_eval(work: Path, options: argparse.Namespace) -> None:
     folder, rows = export("lmms-eval", work, options)
+    sent = []
 
-    def evaluate(model: str, arguments: str, *more: object) -> tuple[dict[str, Any], list[str]]:
-        run(
-            work, "lmms_eval", "--include_path", folder, "--tasks", "semlens", "--model", model,
-            "--model_args", arguments, "--log_samples", "--output_path", work / model, "--verbosity", "DEBUG", *more,
-        )  # fmt: skip
-        results = json.loads(next((work / model).rglob("*results.json")).read_text())["results"]["semlens"]
-        samples = next((work / model).rglob("*samples*.jsonl")).read_text().splitlines()
-        return results, [json.loads(line)["filtered_resps"] for line in samples]
+    class SaysYes(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            sent.append(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"][-1]["content"])
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps({"choices": [{"message": {"role": "assistant", "content": "Yes."}}]}).encode())
 
-    results, replies = evaluate("dummy", "response=Yes.")
-    expect("rows", len(replies), len(rows))
+        def log_message(self, *_: object) -> None:
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), SaysYes) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        model = f"model=yes,base_url=http://127.0.0.1:{server.server_port}/v1,api_key=none,httpx_trust_env=False"
+        command = [
+            sys.executable, "-m", "lmms_eval", "--include_path", folder, "--tasks", "semlens", "--model", "openai",
+            "--model_args", f"{model},num_concurrent=2", "--output_path", work / "out", "--verbosity", "DEBUG",
+        ]  # fmt: skip
+        done = subprocess.run(command, cwd=work, capture_output=True, text=True)
+        server.shutdown()
+    if done.returncode:
+        sys.exit(done.stdout + done.stderr)
+    results = json.loads(next((work / "out").rglob("*results.json")).read_text())["results"]["semlens"]
+    expect("pictures sent", sum(parts[0]["image_url"]["url"].startswith("data:image/") for parts in sent), len(rows))
+    expect("prompts as written", sorted(parts[1]["text"] for parts in sent) == sorted(map(prompt, rows)), True)
     expect("accuracy of always yes", results["accuracy,none"], share_of_yes(rows))
     expect("has a clustered error", isinstance(results["accuracy_stderr_clustered,none"], float), True)
-    _, replies = evaluate("huggingface", f"pretrained={options.model},device=cpu,device_map=cpu", "--limit", 3)
-    expect(f"replies of the model {replies}", sum(map(bool, replies)), 3)
 
 
 CHECKS = {"trl": check_trl, "inspect": check_inspect, "lmms-eval": check_lmms_eval}
@@ -148,7 +158,7 @@ if __name__ == "__main__":
     parser.add_argument("input", type=Path)
     parser.add_argument("--probes", default="logic")
     parser.add_argument("--images", type=int, default=8)
-    parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
+    parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct", help="what TRL trains")
     options = parser.parse_args()
     for package in ({"inspect": "inspect-ai"}.get(options.consumer, options.consumer), "datasets", "transformers"):
         print(package, version(package))
