@@ -15,3 +15,12 @@ def coco(tmp_path_factory):
 @pytest.fixture(scope="session")
 def photos(coco):
     return coco.parent / "images"
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """The address of a Ray cluster of two workers."""
+    from semlens.runtime.cluster import connected
+
+    with connected("local", 2):
+        yield "local"

@@ -77,9 +77,26 @@ def test_a_crisp_violation_is_one_exactly_where_the_answer_breaks_the_truth_tabl
     assert [constraint.implied([*world, None])[0] for world in WORLDS] == table.tolist()
 
 
-@given(formulas, marginals, st.floats(0, 1))
-def test_numpy_and_torch_agree(formula, p, answer):
-    constraint, values = Constraint(5, (Rule(4, formula), Rule(4, ~Atom(0)))), np.append(p, answer)
+@given(formulas, st.booleans())
+def test_a_one_way_rule_binds_only_where_its_formula_has_that_value(formula, only):
+    constraint, table = Constraint(5, (Rule(4, formula, only),)), truth_table(formula)
+    for answer in (False, True):
+        answers = np.array([[*world, answer] for world in WORLDS], dtype=float)
+        broken = (table == only) & (answer != only)
+        assert (constraint.violation(answers)[:, 0] == broken).all()
+        assert (constraint.enforce(answers)[:, 4] == np.where(broken, only, answer)).all()
+    assert [constraint.implied([*world, None])[0] for world in WORLDS] == [only if t == only else None for t in table]
+
+
+@given(formulas, marginals, st.floats(0, 1), st.booleans())
+def test_enforcing_a_one_way_rule_leaves_no_violation(formula, p, answer, only):
+    constraint = Constraint(5, (Rule(4, formula, only),))
+    assert constraint.violation(constraint.enforce(np.append(p, answer))).max() < 1e-5
+
+
+@given(formulas, marginals, st.floats(0, 1), st.sampled_from([None, True, False]))
+def test_numpy_and_torch_agree(formula, p, answer, only):
+    constraint, values = Constraint(5, (Rule(4, formula, only), Rule(4, ~Atom(0)))), np.append(p, answer)
     assert constraint.violation(torch.tensor(values)).tolist() == pytest.approx(constraint.violation(values).tolist())
 
 

@@ -17,6 +17,7 @@ class Everyday:
     overlooked: set[Noun]
     vague: set[Noun]
     lookalikes: list[set[Noun]]
+    swaps: dict[Noun, list[Noun]]
     accompanies: dict[Noun, set[Noun]]
     mistaken: dict[Noun, set[Noun]]
     category: dict[Noun, Noun]
@@ -38,6 +39,7 @@ def everyday() -> Everyday:
         overlooked=set(nouns(data["overlooked"])),
         vague=set(nouns(data["vague"])),
         lookalikes=[set(nouns(line)) for line in data["lookalikes"]],
+        swaps={name: line for line in map(nouns, data["swaps"]) for name in line},
         accompanies=table("accompanies"),
         mistaken=table("mistaken"),
         category={name: kind for kind, names in table("kinds").items() for name in names},

@@ -5,22 +5,25 @@ Each is about what this image shows and a partner lacks, and the reverse. A coin
 
 import random
 from collections.abc import Iterator, Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from itertools import permutations
-from typing import NamedTuple
 
-from semlens.core import Atom, Constraint, Formula, Probe, Query, Rule
+from semlens.core import YES_NO, Atom, Constraint, Formula, Probe, Query, Rule
 from semlens.knowledge import related
 from semlens.language import Noun, question
+from semlens.language.nouns import Number
 from semlens.probes.context import Context
 from semlens.probes.forms import FORMS, MUST_BE, Form
 
-_COMPOSED_A_PARTNER = 10
+# The budget is shared as if this many partners differed from the image, which is usual.
+_SHARES = 3
 # A smaller input has too few partners for that, and its absent things are the plausible ones, as in an audit.
 _ENOUGH_PARTNERS = 8
 
 
-class _Filled(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Filled:
     form: Form
     formula: Formula[int]
     label: str
@@ -31,7 +34,8 @@ def exchanged_probes(context: Context) -> list[Probe]:
     for present, absent in _subjects(context):
         if room <= len(present) + len(absent):
             break
-        probes.append(_probe(context, present, absent, min(room - len(present) - len(absent), _COMPOSED_A_PARTNER)))
+        count = min(room - len(present) - len(absent), -(-context.budget // _SHARES))
+        probes.append(_probe(context, present, absent, count))
         room -= len(probes[-1].queries)
     if not probes:
         context.declined["nothing is sure to be present here and absent elsewhere"] += 1
@@ -67,12 +71,20 @@ def _probe(context: Context, present: list[Noun], absent: list[Noun], count: int
         for index, name in enumerate(names)
     ]
     table, rules = _fillings(len(present), len(absent)), []
+    texts, grammar = [name.text for name in names], tuple([(name.number, name.article) for name in names])
     for sides in rng.sample(table, min(count, len(table))):
-        form, formula, label = rng.choice(sides[rng.getrandbits(1)])
-        text = question(formula.substitute(names.__getitem__), context.wording)
-        rules.append(Rule(len(queries), formula))
-        queries.append(Query(images, text, label=label, family=form.family, form=form.name))
+        filled = rng.choice(sides[rng.getrandbits(1)])
+        text = _template(filled, grammar, context.wording).format(*texts)
+        rules.append(Rule(len(queries), filled.formula))
+        queries.append(Query(images, text, YES_NO, filled.label, filled.form.family, filled.form.name))
     return Probe("logic", f"{context.image}#logic", tuple(queries), Constraint(len(queries), tuple(rules)))
+
+
+@lru_cache(maxsize=1 << 15)
+def _template(filled: _Filled, grammar: tuple[tuple[Number, str], ...], wording: str) -> str:
+    """The question with a numbered field for each noun. Only a noun's number and article affect the rest."""
+    fields = [Noun(str(index), f"{{{index}}}", *words) for index, words in enumerate(grammar)]
+    return question(filled.formula.substitute(fields.__getitem__), wording)
 
 
 @cache

@@ -71,7 +71,7 @@ def plan_probes(
             raise InputError(f"--probes {kind} needs {generator(kind).NEEDS}, and the input has none. Leave it out.")
     if not kinds:
         raise InputError(f"{source} has nothing to take labels from. Add answers, --annotations or --detector.")
-    _check_tools(tools, kinds)
+    _check_tools(tools, kinds, samples)
     return Plan(dataset, kinds, tools, names)
 
 
@@ -130,7 +130,15 @@ def _needs_detector(samples: Sequence[Sample], named: Sequence[str], suited: Seq
     return not any(sample.captions or sample.questions for sample in samples)
 
 
-def _check_tools(tools: Tools, kinds: Sequence[str]) -> None:
+def _check_tools(tools: Tools, kinds: Sequence[str], samples: Sequence[Sample]) -> None:
     for option, kind in (("depth", "geometry"), ("inpainter", "mutations")):
         if getattr(tools, option) is not None and kind not in kinds:
             raise InputError(f"--{option} serves the probe kind {kind}, which is not among {', '.join(kinds)}.")
+    if tools.depth is not None:
+        from semlens.probes.distances import check_depth
+
+        check_depth(tools.depth, tools.device, (sample.name for sample in samples))
+    if tools.inpainter is not None:
+        from semlens.models.inpainter import load_inpainter
+
+        load_inpainter(tools.inpainter)
