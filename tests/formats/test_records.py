@@ -102,7 +102,7 @@ def test_what_cannot_be_read_is_named(questions, records, message):
     [
         (f"{json.dumps(BASE)}\n\n{{'a': 1}}", "line 3 is not valid JSON"),
         (f"[{json.dumps(BASE)},", "truncated"),
-        ('{"image": "a.jpg", "caption": "Tea."}', "no question column among 'image', 'caption'"),
+        ('{"image": "a.jpg", "note": "Tea."}', "no question column among 'image', 'note'"),
         ("[" * 10**5, "not valid JSON"),
     ],
     ids=range(4),

@@ -27,7 +27,7 @@ def test_a_table_as_people_save_it(write, asked, content):
     ("content", "message"),
     [
         ("", "is empty"),
-        ("Title\nimage;caption\na.jpg;Tea", "line 2: there is no question column among 'image', 'caption'"),
+        ("Title\nimage;note\na.jpg;Tea", "line 2: there is no question column among 'image', 'note'"),
         ("a.jpg,Hot?,yes", "line 1: there is no image column"),
         ("image,question,question\na.jpg,a,b", "repeat a name"),
         ("\nimage,question\na.jpg,Hot, or not?", "line 3 has 3 cells"),

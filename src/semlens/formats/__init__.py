@@ -6,4 +6,14 @@ from semlens.formats.inputs import read_input
 from semlens.formats.photo import Photo
 from semlens.formats.vocabulary import Vocabulary, read_vocabulary
 
-__all__ = ["Dataset", "Photo", "Question", "Sample", "Vocabulary", "decode", "read_bytes", "read_input", "read_vocabulary"]
+__all__ = [
+    "Dataset",
+    "Photo",
+    "Question",
+    "Sample",
+    "Vocabulary",
+    "decode",
+    "read_bytes",
+    "read_input",
+    "read_vocabulary",
+]

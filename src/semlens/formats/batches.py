@@ -31,7 +31,7 @@ def read_batch(path: Path) -> list[Item]:
         try:
             columns = columns_of(tuple(record.cells))
             if not (columns.images and columns.question):
-                raise InputError(f"{record.place}: {lacking(tuple(record.cells))}")
+                raise InputError(f"{record.place}: {lacking(tuple(record.cells), captions=False)}")
             if columns.options or columns.option_columns:
                 raise InputError(
                     f"{record.place}: ask takes no options. Write them in the question, or use semlens audit."

@@ -1,6 +1,7 @@
 """COCO instance annotations. LVIS files, which say per image what was looked for, are read too."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import msgspec
 
@@ -14,23 +15,27 @@ FULL_NAMES = {("electronic", "mouse"): "computer mouse", ("electronic", "remote"
               ("indoor", "hair drier"): "hair dryer"}  # fmt: skip
 
 
-class _Image(msgspec.Struct, gc=False):
+class Image(msgspec.Struct, gc=False, kw_only=True):
     id: Id
-    width: float
-    height: float
     file_name: str = ""
     coco_url: str = ""
+
+
+class _Image(Image, gc=False, kw_only=True):
+    width: float
+    height: float
     neg_category_ids: list[Id] | None = None
 
 
 class _Annotation(msgspec.Struct, gc=False):
     image_id: Id
-    category_id: Id
+    category_id: Id | None = None
     bbox: list[float] | None = None
     area: float | None = None
     iscrowd: bool | float | None = None
     score: float = 1.0
     segmentation: msgspec.Raw = msgspec.Raw()
+    caption: msgspec.Raw = msgspec.Raw()
 
 
 class _Category(msgspec.Struct):
@@ -50,12 +55,14 @@ def read_coco(text: str) -> dict[str, Scene]:
     data = msgspec.json.decode(text, type=_File, strict=False)
     names = {str(c.id): FULL_NAMES.get((c.supercategory or "", c.name.lower()), c.name) for c in data.categories}
     images = {str(image.id): image for image in data.images}
-    if len(images) < len(data.images) or len(names) < len(data.categories):
-        kind = "images" if len(images) < len(data.images) else "categories"
-        raise ValueError(f"two {kind} have the same id, so labels cannot be told apart - at `$.{kind}`")
+    files = file_names(data.images)
+    if len(names) < len(data.categories):
+        raise ValueError("two categories have the same id, so labels cannot be told apart - at `$.categories`")
 
     entities: defaultdict[str, list[Entity]] = defaultdict(list)
     for index, annotation in enumerate(data.annotations):
+        if annotation.category_id is None and len(annotation.caption):
+            continue
         try:
             key = str(annotation.image_id)
             entities[key].append(_entity(annotation, names, images.get(key)))
@@ -67,15 +74,26 @@ def read_coco(text: str) -> dict[str, Scene]:
     # A file cut down to some classes often still declares them all. Only those in use were looked for.
     in_use = frozenset(entity.name for found in entities.values() for entity in found)
     scenes: dict[str, Scene] = {}
-    for index, (key, image) in enumerate(images.items()):
-        name = image.file_name.replace("\\", "/") or image.coco_url.rpartition("/")[2]
-        if not name or name in scenes:
-            fault = f"{name!r} is listed twice" if name else "an image has no file_name"
-            raise ValueError(f"{fault} - at `$.images[{index}]`")
+    for key, image in images.items():
         negatives = image.neg_category_ids
         searched = in_use if negatives is None else frozenset(names[str(n)] for n in negatives if str(n) in names)
-        scenes[name] = Scene(tuple(entities[key]), width=image.width, height=image.height, searched=searched)
+        scenes[files[key]] = Scene(tuple(entities[key]), width=image.width, height=image.height, searched=searched)
     return scenes
+
+
+def file_names(images: Sequence[Image]) -> dict[str, str]:
+    """By id. Raises ValueError unless both are distinct."""
+    names, seen = dict[str, str](), set[str]()
+    for index, image in enumerate(images):
+        name = image.file_name.replace("\\", "/") or image.coco_url.rpartition("/")[2]
+        if str(image.id) in names:
+            raise ValueError(f"two images have the same id, so labels cannot be told apart - at `$.images[{index}]`")
+        if not name or name in seen:
+            fault = f"{name!r} is listed twice" if name else "an image has no file_name"
+            raise ValueError(f"{fault} - at `$.images[{index}]`")
+        names[str(image.id)] = name
+        seen.add(name)
+    return names
 
 
 def _entity(annotation: _Annotation, names: dict[str, str], image: _Image | None) -> Entity:

@@ -20,6 +20,7 @@ _ANSWER = (
     "(?:answer|correct|correctchoice|correctoption)(?:idx|index|letter)|correct(?:choice|option)",
 )
 _VAGUE_ANSWER = ("groundtruth", "gt", "expected", "labels?", "target")
+_CAPTIONS = r"captions?\d*|captiontext|sentences?(?:raw)?"
 _TYPES = {"category": ("category", "type"), "answer type": ("answertype",), "question type": ("questiontype",)}
 
 
@@ -31,6 +32,7 @@ class Columns:
     several_images: bool
     question: str
     conversation: str
+    captions: tuple[str, ...]
     hint: str
     answers: tuple[str, ...]
     options: str
@@ -45,6 +47,10 @@ class Columns:
     @property
     def complete(self) -> bool:
         return bool(self.images and (self.question or self.conversation))
+
+    @property
+    def readable(self) -> bool:
+        return self.complete or bool(self.images and self.captions)
 
 
 @lru_cache(maxsize=256)
@@ -80,6 +86,7 @@ def columns_of(names: tuple[str, ...]) -> Columns:
         several_images=bool(several),
         question=question or first(*_VAGUE_QUESTION),
         conversation="" if question else conversation,
+        captions=every(_CAPTIONS) or (() if question or conversation else every("text")),
         hint=first("hint"),
         answers=answers or ((label,) if label else ()),
         options=first("options", "choices", "multiplechoices", "answer(?:options|choices)"),
@@ -93,9 +100,9 @@ def columns_of(names: tuple[str, ...]) -> Columns:
     )
 
 
-def lacking(names: tuple[str, ...]) -> str:
-    """Why these columns will not do, and the fix."""
-    columns = columns_of(names)
-    missing = "question" if columns.images else "image"
+def lacking(names: tuple[str, ...], captions: bool = True) -> str:
+    """Why these columns will not do, and the fix. `captions` says whether those would serve."""
+    missing = "question" if columns_of(names).images else "image"
     seen = ", ".join(repr(name[:30]) for name in names[:12])
-    return f"there is no {missing} column among {seen}. Name the columns image, question and, if you have it, answer."
+    wanted = "image, question and, if you have it, answer" + "; or image and caption" * captions
+    return f"there is no {missing} column among {seen}. Name the columns {wanted}."

@@ -37,7 +37,7 @@ def read_folder(folder: Path, files: list[Path]) -> Dataset:
     if not samples:
         raise InputError(
             f"{folder} holds no images, in it or below it. Give a folder of JPEG, PNG, WebP or TIFF files, "
-            "or a file of annotations or questions."
+            "or a file of annotations, questions or captions."
         )
     return Dataset("folder", folder, sorted(samples, key=lambda sample: sample.name))
 

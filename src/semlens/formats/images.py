@@ -59,7 +59,7 @@ def orientation(image: Image.Image) -> int:
     """EXIF's, where 1 is upright as stored and 5 to 8 exchange width and height."""
     with _explained():
         value = image.getexif().get(ExifTags.Base.Orientation)
-    return int(value) if value in range(1, 9) else 1
+    return int(value) if value and value in range(1, 9) else 1
 
 
 @contextmanager

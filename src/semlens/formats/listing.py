@@ -1,7 +1,9 @@
-"""Questions gathered by image, within the limits that all formats share."""
+"""Questions and captions gathered by image, within the limits that all formats share."""
 
+import logging
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from semlens.core import InputError
@@ -24,20 +26,36 @@ def checked(question: Question, place: str) -> Question:
     if len(question.options) > MAX_OPTIONS or len(question.options) == 1:
         raise InputError(f"{place}: a question takes 2 to {MAX_OPTIONS} options, not {len(question.options)}. Fix it.")
     for text in (question.text, *question.options):
-        if len(text) > MAX_QUESTION_LENGTH:
-            raise InputError(
-                f"{place}: {text[:40]!r}... has {len(text):,} characters, over the limit of {MAX_QUESTION_LENGTH:,}. "
-                "Shorten it."
-            )
+        check_length(text, place)
     return question
 
 
+def check_length(text: str, place: str) -> None:
+    if len(text) > MAX_QUESTION_LENGTH:
+        raise InputError(
+            f"{place}: {text[:40]!r}... has {len(text):,} characters, over the limit of {MAX_QUESTION_LENGTH:,}. "
+            "Shorten it."
+        )
+
+
+@contextmanager
+def optional(reason: str, left_out: Counter[str]) -> Iterator[None]:
+    """Around reading what the user did not ask for. A fault is counted, and the first of its kind is told."""
+    try:
+        yield
+    except ValueError as error:
+        if not left_out[reason]:
+            logging.getLogger("semlens").warning("Passed over: %s", error)
+        left_out[reason] += 1
+
+
 class Listing:
-    """What the file or folder at `path` asks about each image. `near` are the first folders to look in."""
+    """What the file or folder at `path` asks or says about each image. `near` are the first folders to look in."""
 
     def __init__(self, path: Path, near: Sequence[Path] = (), prefixes: Sequence[str] = ("",)) -> None:
         self.path, self.near, self.prefixes = path, near, prefixes
         self.questions: defaultdict[str, list[Question]] = defaultdict(list)
+        self.captions: defaultdict[str, list[str]] = defaultdict(list)
         self.embedded: dict[str, Embedded] = {}
         self.left_out = Counter[str]()
 
@@ -48,10 +66,11 @@ class Listing:
             self.left_out["no question"] += 1
 
     def dataset(self, kind: str, images: Path | None) -> Dataset:
-        if not self.questions:
+        listed, what = (self.captions, "caption") if kind == "captions" else (self.questions, "question")
+        if not listed:
             reasons = "".join(f"; {reason}: {count:,}" for reason, count in self.left_out.items())
-            raise InputError(f"{self.path} has no question about one image{reasons}. Give each an image and a text.")
-        files = [name for name in self.questions if name not in self.embedded]
+            raise InputError(f"{self.path} has no {what} about one image{reasons}. Give each an image and a text.")
+        files = [name for name in listed if name not in self.embedded]
         folder, found = images or (self.path if self.path.is_dir() else self.path.parent), ""
         try:
             if files:
@@ -62,9 +81,10 @@ class Listing:
                 raise
 
         samples = []
-        for name, questions in self.questions.items():
+        for name in listed:
+            questions, captions = tuple(self.questions.get(name, ())), tuple(dict.fromkeys(self.captions.get(name, ())))
             if len(self.prefixes) > 1:
                 name = next((p for p in (found, *self.prefixes) if holds(folder, p + name)), found) + name
             embedded = self.embedded.get(name)
-            samples.append(Sample(name, self.path if embedded else folder / name, None, tuple(questions), embedded))
+            samples.append(Sample(name, self.path if embedded else folder / name, None, questions, embedded, captions))
         return Dataset(kind, folder, samples, dict(self.left_out))

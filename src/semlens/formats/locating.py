@@ -6,6 +6,9 @@ from pathlib import Path
 
 from semlens.core import InputError
 
+# In place of a folder, for a file whose labels are wanted and whose images are not.
+UNPLACED = Path("(unplaced)")
+
 
 def usual_folders(path: Path) -> list[Path]:
     here = path.parent
@@ -21,6 +24,8 @@ def image_folder(
     path: Path, given: Path | None, usual: Sequence[Path], names: Collection[str], prefixes: Sequence[str] = ("",)
 ) -> tuple[Path, str]:
     """The first folder that holds any of `names`, and the prefix that the name has there."""
+    if given is UNPLACED:
+        return UNPLACED, ""
     for folder in dict.fromkeys(usual) if given is None else [given]:
         for prefix in prefixes:
             if (folder / prefix.rpartition("/")[0]).is_dir() and any(holds(folder, prefix + name) for name in names):

@@ -27,7 +27,7 @@ def parquet_records(path: Path) -> Iterator[Record]:
             file = pyarrow.parquet.ParquetFile(_seekable(path, stack), pre_buffer=False, buffer_size=2**20)
             check_count(file.metadata.num_rows, path)
             columns = columns_of(names := tuple(file.schema_arrow.names))
-            if not columns.complete:
+            if not columns.readable:
                 raise InputError(f"{path}: {lacking(names)}")
             labels, number = _class_names(file.schema_arrow.metadata), 0
             for batch in file.iter_batches(32, columns=list(columns.used), use_threads=False):

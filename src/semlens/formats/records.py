@@ -1,16 +1,19 @@
-"""Records to questions: the one mapping behind JSON, CSV, TSV, Parquet and imagefolder metadata."""
+"""Records to questions and captions: the one mapping behind JSON, CSV, TSV, Parquet and imagefolder metadata."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from semlens.core import InputError
+from semlens.formats.captions import as_captions, describes
 from semlens.formats.cells import as_answers, as_file_name, as_images, as_text, as_types, untyped
 from semlens.formats.choices import Choice, as_slots, settle
 from semlens.formats.columns import Columns, columns_of, lacking
 from semlens.formats.dataset import Dataset, Question
-from semlens.formats.listing import Listing, check_count, checked
+from semlens.formats.listing import Listing, check_count, checked, optional
 from semlens.formats.llava import exchanges, without_marker
 from semlens.formats.spool import Embedded, Spool
 from semlens.formats.vlmevalkit import SharedImages
@@ -32,18 +35,31 @@ class _Row:
     choices: tuple[Choice, ...]
 
 
+def kind_of(kind: str, records: Iterator[Record]) -> tuple[str, Iterator[Record]]:
+    """The same records, and "captions" in place of `kind` if most of the first hold those."""
+    votes, seen = list[bool](), list[Record]()
+    for record in islice(records, 20):
+        seen.append(record)
+        with suppress(ValueError):  # Reading the record will name the place.
+            if (columns := columns_of(tuple(record.cells))).readable:
+                if columns.complete and not columns.may_be_captions:
+                    return kind, chain(seen, records)
+                votes.append(describes(record.cells, columns))
+    return "captions" if sum(votes) > len(votes) / 2 else kind, chain(seen, records)
+
+
 def read_records(
     kind: str, path: Path, records: Iterable[Record], images: Path | None, near: Sequence[Path] = ()
 ) -> Dataset:
     """`near` are the first folders to look in for images, in place of the one that holds `path`."""
     listing = Listing(path, near or [path.parent, path.parent / "images" / path.name.partition(".")[0]])
     embedded, shared, rows = _EmbeddedImages(listing.embedded), SharedImages(), list[_Row]()
-    unusable, usable = "", False
+    unusable, usable, described = "", False, list[tuple[str, list[str]]]()
     for number, record in enumerate(records, 1):
         check_count(max(number, len(rows)), record.place)
         try:
             columns = columns_of(tuple(record.cells))
-            usable = usable or columns.complete
+            usable = usable or columns.readable
             if not (usable or unusable):
                 unusable = f"{record.place}: {lacking(tuple(record.cells))}"
             if columns.conversation and kind.startswith("JSON"):
@@ -56,8 +72,14 @@ def read_records(
                 label = f"index-{index}" if index else f"row-{number}"
                 image = embedded.name(data, name, label) if data else as_file_name(name, record.base)
             shared.note(record.place, index, image, inside=any(data for _, data in found))
-            if image:
+            if image and kind == "captions":
+                described.append((image, _captions(record, columns)))
+                listing.left_out.update([] if described[-1][1] else ["no caption"])
+            elif image:
                 rows += (_Row(image, *asked) for asked in _questions(record, columns))
+                if columns.captions and columns.question not in columns.captions:
+                    with optional("captions that cannot be read", listing.left_out):
+                        described.append((image, _captions(record, columns)))
             else:
                 listing.left_out["several images" if found else "no image"] += 1
         except InputError:
@@ -78,6 +100,9 @@ def read_records(
             listing.add(image, question)
         else:
             listing.left_out["several images"] += 1
+    for written, captions in described:
+        if captions and (image := referred.get(written, written)):
+            listing.captions[image] += captions
     return listing.dataset(kind, images)
 
 
@@ -100,8 +125,16 @@ def _images(record: Record, columns: Columns) -> list[tuple[str, bytes | None]]:
     forms = [found for column in columns.images if (found := as_images(record.cells[column]))]
     if columns.several_images or len(forms) < 2:
         return [image for found in forms for image in found]
+    if columns.captions and {"filepath", "filename"} == set(columns.images):  # Karpathy's `filepath` is a folder.
+        folder, name = (as_text(record.cells[column]) for column in ("filepath", "filename"))
+        if "." not in folder:
+            return [(f"{folder}/{name}", None)]
     best = next((found for found in forms if found[0][1]), forms[0])
     return [(name or next((found[0][0] for found in forms if found[0][0]), ""), data) for name, data in best]
+
+
+def _captions(record: Record, columns: Columns) -> list[str]:
+    return list(as_captions([record.cells[column] for column in columns.captions], record.place))
 
 
 def _questions(record: Record, columns: Columns) -> Iterator[tuple[Question, tuple[Choice, ...]]]:

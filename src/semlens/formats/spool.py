@@ -50,11 +50,14 @@ class Spool:
 
 @dataclass(frozen=True, slots=True)
 class Embedded:
-    """Where an image is kept. Equal bytes give equal places."""
+    """Where an image is kept. Equal bytes give equal places. To another process, it travels as its bytes."""
 
-    spool: Spool
+    spool: Spool | bytes
     start: int
     size: int
 
     def read(self) -> bytes:
-        return self.spool.read(self.start, self.size)
+        return self.spool if isinstance(self.spool, bytes) else self.spool.read(self.start, self.size)
+
+    def __reduce__(self) -> tuple[type["Embedded"], tuple[bytes, int, int]]:
+        return Embedded, (self.read(), 0, self.size)

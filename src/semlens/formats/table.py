@@ -25,7 +25,7 @@ def open_table(path: Path) -> tuple[str, Iterator[Record]]:
 
 
 def _header(path: Path, lines: Iterator[str]) -> tuple[int, str, tuple[str, ...]]:
-    """Whatever stands above the first line that names an image and a question is a title."""
+    """Whatever stands above the first line that names an image and a question or caption is a title."""
     separators, nearest = ",\t;|", (-1, -1, 0, tuple[str, ...]())
     for number, line in enumerate(islice(lines, _HEADER_WITHIN), 1):
         if declared := re.match(r'"?sep=(.)', line, re.I):
@@ -37,9 +37,9 @@ def _header(path: Path, lines: Iterator[str]) -> tuple[int, str, tuple[str, ...]
                 columns = columns_of(header := tuple(cell.strip() for cell in cells))
             except (ValueError, csv.Error) as error:
                 raise InputError(f"{path}, line {number}: {error}.") from error
-            if columns.complete:
+            if columns.readable:
                 return number, separator, header
-            known = bool(columns.images) + bool(columns.question)
+            known = bool(columns.images) + bool(columns.question or columns.captions)
             nearest = max(nearest, (known, min(sum(map(bool, header)), 2), -number, header))
     if not nearest[3]:
         raise InputError(
