@@ -21,7 +21,7 @@ FAMILIES = {
 
 
 def suits(sample: Sample, asking: bool) -> bool:
-    return sample.scene is not None and any(entity.xyxy for entity in sample.scene.entities)
+    return sample.scene is not None and any(e.xyxy or e.mask is not None for e in sample.scene.entities)
 
 
 def generate(context: Context) -> list[Probe]:

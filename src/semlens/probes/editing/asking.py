@@ -6,10 +6,11 @@ from itertools import islice, zip_longest
 
 from semlens.core import Edit, Probe, Scene
 from semlens.knowledge import related
+from semlens.knowledge.presence import MIN_COVERAGE
 from semlens.language import Noun
 from semlens.probes.context import Context
 from semlens.probes.editing.census import Census, plural
-from semlens.probes.editing.choosing import chosen_edits
+from semlens.probes.editing.choosing import Change, Chooser
 from semlens.probes.editing.doubt import Doubt
 from semlens.probes.editing.pairs import Asked, Pair, exactly, exists, how_many, is_colour, probe_of, what_colour
 from semlens.probes.editing.recolouring import Recolouring
@@ -23,7 +24,8 @@ _ENOUGH_PARTNERS = 8
 
 def mutation_probe(context: Context, scene: Scene) -> Probe | None:
     census = Census(context, scene)
-    changes, lists = chosen_edits(context, census), []
+    chooser = Chooser(context, census)
+    changes, lists = chooser.telling(), []
     for change in changes:
         if isinstance(change, Removal):
             edit = Edit(_title(census, change), change.render)
@@ -33,18 +35,22 @@ def mutation_probe(context: Context, scene: Scene) -> Probe | None:
             own = _recoloured(change, edit)
         # A control comes second, so that a small budget has one.
         lists.append([*islice(own, 1), *_controls(context, census, change, edit, changes), *own])
+    for spare in chooser.incidental(changes) if len(changes) < chooser.most else ():
+        if controls := list(_controls(context, census, spare, Edit(_title(census, spare), spare.render), changes)):
+            lists.append(controls)
+            break
     bundles = [bundle for rank in zip_longest(*lists) for bundle in rank if bundle]
     return probe_of(context.image, bundles, context.budget)
 
 
 def _title(census: Census, change: Removal) -> str:
-    """It tells which instances went, since files and stored answers are found by it."""
+    """It tells which instances went, since it also names the file."""
     name, found = change.name, census.instances[change.name]
     if len(change.gone) == len(found):
         return f"{name.text} removed" if len(found) == 1 else f"all {plural(name) or name.text} removed"
     ordered = sorted(found, key=lambda entity: entity.xyxy or ())
-    places = [str(at) for at, entity in enumerate(ordered, 1) if any(entity is gone for gone in change.gone)]
-    return f"{len(places)} of {len(found)} {plural(name)} removed ({', '.join(places)} from the left)"
+    places = [f"#{at}" for at, entity in enumerate(ordered, 1) if any(entity is gone for gone in change.gone)]
+    return f"{name.text} {' and '.join(places)} from the left removed"
 
 
 def _removed(census: Census, change: Removal, edit: Edit) -> Bundles:
@@ -71,16 +77,15 @@ def _recoloured(change: Recolouring, edit: Edit) -> Bundles:
         yield [Pair("recoloured", edit, is_colour(name, before, True), is_colour(name, before, False))]
 
 
-def _controls(
-    context: Context, census: Census, change: Removal | Recolouring, edit: Edit, changes: list[Removal | Recolouring]
-) -> Bundles:
+def _controls(context: Context, census: Census, change: Change, edit: Edit, changes: list[Change]) -> Bundles:
     family = "control_removed" if isinstance(change, Removal) else "control_recoloured"
 
     def same(asked: Asked, family: str = family) -> Pair:
         return Pair(family, edit, asked, asked)
 
-    others = [name for name in census.names if not related(name, change.name)]
-    some_left = isinstance(change, Removal) and len(change.gone) < len(census.instances[change.name])
+    touched = [change.name, *(change.carried if isinstance(change, Removal) else ())]
+    others = [name for name in census.names if not any(related(name, other) for other in touched)]
+    some_left = isinstance(change, Removal) and _leaves_one(census, change)
     used: list[Noun] = []
     for names, title in ((others, family), ([change.name] * some_left, "some_left")):
         if exchange := _exchange(context, names, used):
@@ -94,6 +99,15 @@ def _controls(
     ]
     if steady:
         yield [same(context.rng.choice(steady))]
+
+
+def _leaves_one(census: Census, change: Removal) -> bool:
+    """Whether an instance remains that is easy to see, or no smaller than one that went."""
+    found = census.confident(change.name)
+    left = [census.size(entity) for entity in found if not any(entity is gone for gone in change.gone)]
+    return bool(_count(census, change.name)) and max(left, default=0) >= min(
+        MIN_COVERAGE, *map(census.size, change.gone)
+    )
 
 
 def _exchange(context: Context, names: list[Noun], used: list[Noun]) -> tuple[Noun, Noun] | None:

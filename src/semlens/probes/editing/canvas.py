@@ -11,7 +11,7 @@ from semlens.formats import Photo
 from semlens.formats.masks import Outline
 from semlens.probes.editing.cutting import cut_out
 from semlens.probes.editing.doubt import Doubt
-from semlens.probes.editing.shapes import Mask, Pixels, Window, area, resized, scaled
+from semlens.probes.editing.shapes import Mask, Pixels, Window, area, resized, scaled, window
 
 _WORKING_EDGE = 320
 # A part of a larger photo is edited at this many pixels, and enlarged.
@@ -76,17 +76,19 @@ class Canvas:
                 raise ValueError("a mask has rows and columns")
         except ValueError as error:
             raise Doubt("malformed mask") from error
-        spanned = np.outer(*(np.maximum.accumulate(line) & np.maximum.accumulate(line[::-1])[::-1]
-                             for line in (mask.any(axis=1), mask.any(axis=0))))  # fmt: skip
-        if area(spanned & box) <= _BOXES_AGREE * area(spanned | box):
+        if not mask.any():
+            raise Doubt("an empty mask")
+        spanned = np.zeros_like(mask)
+        spanned[window(mask, 0)] = True
+        if entity.xyxy and area(spanned & box) <= _BOXES_AGREE * area(spanned | box):
             raise Doubt("the mask and the box disagree")
         return mask
 
-    def edited(self, window: Window, change: Callable[[Pixels], tuple[Pixels, Pixels]]) -> Image.Image:
+    def edited(self, near: Window, change: Callable[[Pixels], tuple[Pixels, Pixels]]) -> Image.Image:
         """A copy of the photo. `change` is given the window's pixels, and returns new ones and their opacity."""
         picture = self._photo.picture.copy()
-        top, bottom = (round(at * picture.height / self.shape[0]) for at in (window[0].start, window[0].stop))
-        left, right = (round(at * picture.width / self.shape[1]) for at in (window[1].start, window[1].stop))
+        top, bottom = (round(at * picture.height / self.shape[0]) for at in (near[0].start, near[0].stop))
+        left, right = (round(at * picture.width / self.shape[1]) for at in (near[1].start, near[1].stop))
         part = np.asarray(picture.crop((left, top, right, bottom)))
         pixels, opacity = change(resized(part, scaled(part.shape, (3 * _MOST_EDITED / part.size) ** 0.5)))
         layers = (pixels, np.rint(opacity * 255).astype(np.uint8))

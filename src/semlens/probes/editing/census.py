@@ -1,11 +1,14 @@
-"""What a scene's labels settle about each kind of thing in it: how many there are, and that there are no more."""
+"""What a scene's labels settle about each kind of thing in it: that there are no more, and how many there are."""
 
 from collections import defaultdict
 from dataclasses import replace
 from itertools import combinations
 
+import numpy as np
+
 from semlens.core import Entity, Scene
 from semlens.knowledge import everyday, related
+from semlens.knowledge.naming import category, is_distinct, is_person
 from semlens.knowledge.presence import MIN_CONFIDENCE
 from semlens.language import Noun, noun
 from semlens.language.rewriting.inflection import in_number
@@ -13,7 +16,7 @@ from semlens.probes.context import Context
 from semlens.probes.editing.canvas import Canvas
 from semlens.probes.editing.doubt import Doubt
 from semlens.probes.editing.shapes import area, pieces
-from semlens.probes.editing.testimony import Testimony, category
+from semlens.probes.editing.testimony import Testimony
 from semlens.probes.editing.things import things
 
 _MOST_COUNTED = 5
@@ -23,6 +26,10 @@ _TINY, _DWARFED = 0.004, 0.1
 _OVERLAP = 0.5
 # With more labels than this, some things usually have none.
 _BUSY = 25
+# A detection below this casts doubt on its own name, and on nothing else.
+_FAINT = 0.3
+# The share of the picture that makes a thing plain to see, by whether a caption mentions it.
+_PLAIN = {True: 0.005, None: 0.01, False: 0.02}
 
 
 class Census:
@@ -30,30 +37,48 @@ class Census:
 
     def __init__(self, context: Context, scene: Scene) -> None:
         self.scene, self.canvas, self.testimony = scene, Canvas(context.photo, scene), Testimony(context.sample)
-        self._world = context.evidence.world
         self.instances: defaultdict[Noun, list[Entity]] = defaultdict(list)
-        for entity in scene.entities:
-            self.instances[noun(entity.name)].append(entity)
+        # A scene graph also boxes parts and scenery, which overlap everything.
+        wholes = [e for e in scene.entities if scene.searched is not None or is_distinct(noun(e.name))]
+        for entity in wholes:
+            if entity.confidence >= _FAINT or not any(_is_echo(entity, other) for other in wholes):
+                self.instances[noun(entity.name)].append(entity)
+        self.likely = [entity for entity in wholes if entity.confidence >= _FAINT]
         # Small things make the cleanest edits, so they are judged as if seen from half as far.
-        nearer = replace(scene, width=(scene.width or 0) / 2, height=(scene.height or 0) / 2)
-        self.names = self._world.survey(nearer, context.declined)[0]
+        nearer = replace(
+            scene, entities=tuple(wholes), relations=(), width=(scene.width or 0) / 2, height=(scene.height or 0) / 2
+        )
+        shown = context.evidence.world.survey(nearer, context.declined)[0]
+        self.names = list(filter(self._is_plain_to_see, shown))
+        if unclear := len(shown) - len(self.names):
+            context.declined["an object that is hard to make out"] += unclear
 
     def size(self, entity: Entity) -> float:
         return self.scene.coverage(entity) or 0
 
+    def confident(self, name: Noun) -> list[Entity]:
+        return [entity for entity in self.instances[name] if entity.confidence >= MIN_CONFIDENCE]
+
+    def is_searched(self, name: Noun) -> bool:
+        return name in map(noun, self.scene.searched or ())
+
     def complete(self, name: Noun) -> list[Entity]:
         """The instances, if they are surely all that there are."""
         found = self.instances[name]
-        if name not in set(map(noun, self.scene.searched or ())):
+        if not self.is_searched(name):
             raise Doubt("the labels may not list every instance")
         if name in everyday().overlooked:
             raise Doubt("a kind of thing that is often left unlabelled")
+        if len(self.confident(name)) < len(found):
+            raise Doubt("an uncertain detection")
         if len(found) > _MOST_COUNTED or any(entity.crowd for entity in found):
             raise Doubt("a crowd")
-        if any(entity.confidence < MIN_CONFIDENCE for entity in found):
-            raise Doubt("an uncertain detection")
         if self.lookalikes(name):
             raise Doubt("a look-alike is in the picture")
+        if self._may_hide_more(name):
+            raise Doubt("others may be there unlabelled")
+        if self.testimony.mirrors():
+            raise Doubt("there may be a reflection or a shadow")
         if self.testimony.disputes(name, len(found)):
             raise Doubt("captions or answers give another count")
         return found
@@ -72,17 +97,9 @@ class Census:
             parts = pieces(extent := self.canvas.extent(entity))
             if not parts or area(parts[0]) < 0.8 * area(extent):
                 raise Doubt("a mask is in pieces")
-            if self.is_cut_off(entity) and self.size(entity) < 0.5 * max(map(self.size, found)):
+            if self._is_cut_off(entity) and self.size(entity) < 0.5 * max(map(self.size, found)):
                 raise Doubt("an instance is mostly out of the frame")
         return found
-
-    def check_absent_without(self, name: Noun) -> None:
-        """That with the labelled instances gone, nothing would suggest another."""
-        if name in things("divisible"):
-            raise Doubt("pieces may be left unlabelled")
-        rest = [other for other in self.instances if other != name]
-        if not everyday().accompanies.get(name, set()).isdisjoint(rest) or len(self.scene.entities) > _BUSY:
-            raise Doubt("others may be there unlabelled")
 
     def lookalikes(self, name: Noun) -> list[Entity]:
         """Entities with other labels that someone might call by this name."""
@@ -90,11 +107,38 @@ class Census:
         alike = [other for other in self.instances if other != name and related(other, name)]
         if name in things("unmistakable"):
             alike = [other for other in alike if name.lemma.rpartition(" ")[2] in other.lemma.split()]
-        return [entity for other in dict.fromkeys(same + alike) for entity in self.instances[other]]
+        return [entity for entity in self.likely if noun(entity.name) in same + alike]
 
-    def is_cut_off(self, entity: Entity) -> bool:
+    def _may_hide_more(self, name: Noun) -> bool:
+        labels, count = [noun(entity.name) for entity in self.likely], len(self.instances[name])
+        if is_person(name):
+            # Each has a board or a bicycle, and so they give no one else away.
+            labels = [label for label in labels if label not in things("gear") or labels.count(label) > count]
+        return (
+            name in things("scattered")
+            or (name in things("gear") and sum(map(is_person, labels)) > count)
+            or not everyday().accompanies.get(name, set()).isdisjoint(labels)
+            or len(labels) > _BUSY
+        )
+
+    def _is_plain_to_see(self, name: Noun) -> bool:
+        """Labellers also mark slivers at the edge, and things that they had to zoom in on to guess at."""
+        largest, mentioned = max(self.confident(name), key=self.size), self.testimony.mentions(name)
+        if mentioned is False and name in things("guessed"):
+            return False
+        return self.size(largest) >= _PLAIN[mentioned] * (3 if self._is_cut_off(largest) else 1)
+
+    def _is_cut_off(self, entity: Entity) -> bool:
         box = self.canvas.box(entity)
         return bool(box[:, :2].any() or box[:, -2:].any() or box[:2].any() or box[-2:].any())
+
+
+def _is_echo(faint: Entity, other: Entity) -> bool:
+    """Whether it is a detector's second guess at a thing of which it is sure."""
+    if faint.name != other.name or other.confidence < MIN_CONFIDENCE or not faint.xyxy or not other.xyxy:
+        return False
+    starts, ends = np.maximum(faint.xyxy[:2], other.xyxy[:2]), np.minimum(faint.xyxy[2:], other.xyxy[2:])
+    return bool((ends - starts).clip(0).prod() > 0.8 * np.subtract(faint.xyxy[2:], faint.xyxy[:2]).prod())
 
 
 def plural(name: Noun) -> str | None:

@@ -1,7 +1,7 @@
 """The classical inpainter: a hole is filled with patches of its surroundings, chosen from coarse to fine.
 
-Nodes on a grid over the hole each hold the offset of their source. Matching is in whole numbers, so that the result does
-not depend on how a sum is split between threads.
+Nodes on a grid over the hole each hold the offset of their source. Matching is in whole numbers, so that the result
+does not depend on how a sum is split between threads.
 """
 
 import math
@@ -142,7 +142,7 @@ def _share(fraction: Pixels, far: int) -> Pixels:
 def _spread(values: Pixels, known: Mask) -> Pixels:
     """The known values, carried smoothly into the rest."""
     weights = np.repeat(known[..., None], values.shape[2], axis=2).astype(np.float32)
-    pyramid = [(values * weights, weights)]
+    pyramid: list[tuple[Pixels, Pixels]] = [(values * weights, weights)]
     while max(pyramid[-1][1].shape[:2]) > 1:
         pyramid.append((cv2.pyrDown(pyramid[-1][0]), cv2.pyrDown(pyramid[-1][1])))
     smooth = np.zeros_like(pyramid[-1][0])

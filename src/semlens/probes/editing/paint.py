@@ -68,11 +68,13 @@ class Paint:
                 return name
         return "white" if self.saturation < 0.1 and self.brightness > 0.85 else None
 
-    def covers(self, pixels: Pixels) -> Pixels:
-        """For each pixel, from 0 to 1, how surely it is this paint, in light or in shade."""
+    def covers(self, pixels: Pixels, throughout: bool = False) -> Pixels:
+        """For each pixel, from 0 to 1, how surely it is this paint. Dark is its shade if it is painted `throughout`."""
         hue, saturation, brightness = _hsv(pixels)
+        if throughout and not self.vivid:
+            return _ramp((saturation - self.saturation) * (brightness / self.brightness).clip(0, 1), 0.4, 0.25)
         if self.vivid:
-            alike = _ramp(np.abs(_turn(hue, self.hue)), 38, 22) * _ramp(saturation / self.saturation, 0.15, 0.4)
+            alike = _ramp(np.abs(_turn(hue, self.hue)), 38, 22) * _ramp(saturation / self.saturation, 0.2, 0.5)
             return np.asarray(alike * _ramp(brightness, 0.06, 0.14))
         return np.asarray(
             _ramp(saturation - self.saturation, 0.4, 0.25) * _ramp(brightness / self.brightness, 0.25, 0.5)
@@ -82,10 +84,11 @@ class Paint:
         """Every pixel as it would be in the other colour, with its shade and its gloss."""
         _, saturation, brightness = _hsv(pixels)
         shade = brightness / self.brightness
-        gloss = (0.85 - saturation / self.saturation).clip(0) if self.vivid else (shade - 1.05).clip(0, 0.5)
-        if colour in _NEEDS_LIGHT:
-            shade = shade**0.7
-        light = np.minimum(shade * min(0.55 + 0.55 * self.brightness, 1), 255 / max(COLOURS[colour]))
+        gloss = (0.85 - saturation / self.saturation).clip(0) if self.vivid else (shade - 1.03).clip(0, 0.4)
+        # White shows its form in faint shades, which a strong colour would drown.
+        shade = shade if self.vivid else shade * (shade**0.7).clip(0.85)
+        shade = shade**0.7 if colour in _NEEDS_LIGHT else shade
+        light = np.minimum(shade * min(0.5 + 0.55 * self.brightness, 0.95), 255 / max(COLOURS[colour]))
         new = (light * (1 - gloss))[..., None] * np.array(COLOURS[colour], np.float32) + (255 * brightness * gloss)[
             ..., None
         ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from semlens.formats import Sample
-from semlens.knowledge import everyday
+from semlens.knowledge.naming import category
 from semlens.language import Noun, noun
 from semlens.models.normalising import with_digits
 
@@ -14,14 +14,14 @@ _BEFORE = 4
 _VAGUE = {"group", "herd", "flock", "several", "few", "row", "line", "family", "multiple", "various", "assorted"}
 _COUNTLESS = {"crowd", "crowded", "many", "lots", "bunch", "numerous", "pile", "stack", "full", "dozen"}
 _ENDS_PHRASE = {"with", "on", "in", "at", "near", "by", "to", "behind", "beside", "under", "is", "are", "has"}
-_MIRRORING = re.compile(r"\b(?:mirror|reflect|shadow|silhouette|collage)", re.I)
+_MIRRORING = re.compile(r"\b(?:mirror|reflect|shadow|collage)", re.I)
 
 
 class _Mention(NamedTuple):
     before: list[str]
     many: bool
     # "Two men" may stand beside a woman.
-    kind_only: bool
+    narrower: bool
 
 
 class Testimony:
@@ -32,9 +32,9 @@ class Testimony:
     def disputes(self, name: Noun, count: int) -> bool:
         """Whether anyone saw more than `count`, or was asked and saw fewer."""
         for words in self._captions:
-            for before, many, kind_only in _mentions(words, name):
+            for before, many, narrower in _mentions(words, name):
                 stated = next((int(word) for word in reversed(before) if word.isdecimal() and len(word) < 4), None)
-                if many and stated is not None and (stated > count or (stated < count and not kind_only)):
+                if many and stated is not None and (stated > count or (stated < count and not narrower)):
                     return True
                 if many and count < (2 if _VAGUE.isdisjoint(before) else 3):
                     return True
@@ -48,6 +48,10 @@ class Testimony:
                     return True
         return False
 
+    def mentions(self, name: Noun) -> bool | None:
+        """None where there are no captions."""
+        return any(any(_mentions(words, name)) for words in self._captions) if self._captions else None
+
     def describing(self, name: Noun) -> set[str]:
         """The words that come just before it, and the answers to questions about its colour."""
         said = {word for words in self._captions for mention in _mentions(words, name) for word in mention.before}
@@ -58,13 +62,9 @@ class Testimony:
         return said
 
     def mirrors(self) -> bool:
-        """Whether a thing's likeness may stay behind when it is gone."""
+        """Whether a thing's likeness may be counted too, or stay behind when it is gone."""
         labels = [entity.name for entity in self._sample.scene.entities] if self._sample.scene else []
         return any(map(_MIRRORING.search, (*self._sample.captions, *labels)))
-
-
-def category(name: Noun) -> Noun:
-    return everyday().category.get(name, name)
 
 
 def _mentions(words: list[str], name: Noun) -> Iterator[_Mention]:
@@ -76,6 +76,8 @@ def _mentions(words: list[str], name: Noun) -> Iterator[_Mention]:
                 before = words[max(end - _BEFORE, 0) : end]
                 start = max((at + 1 for at, other in enumerate(before) if other in _ENDS_PHRASE), default=0)
                 before = before[start:]
-                counted = word in ("sheep", "fish", "deer") and any(w.isdecimal() or w == "of" for w in before)
+                counted = word in ("sheep", "fish", "deer") and any(
+                    other.isdecimal() or other in _VAGUE | _COUNTLESS for other in before
+                )
                 yield _Mention(before, said.number == "plural" or counted, said.lemma not in (name.lemma, short))
                 break
