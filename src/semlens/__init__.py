@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from semlens.language.rewriting import rewrite
     from semlens.models import load_model
     from semlens.reasoning import ask, ask_batch, consistent, project
-    from semlens.service import create_app, serve
 
 __all__ = [
     "Constraint",

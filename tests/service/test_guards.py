@@ -102,6 +102,7 @@ def test_a_large_body_is_refused_before_it_has_all_come(start):
         connection.send((b"10000\r\n" + b" " * 0x10000 + b"\r\n") * 32)
         assert connection.getresponse().status == 413
     assert server.post("/ask", json={"question": [[]] * 110_000}).status_code == 413
+    assert server.post("/augment", data={"objects": str([[]] * 110_000)}, files={"image": b""}).status_code == 413
 
 
 def test_an_image_is_limited_by_bytes_pixels_and_edge(start, uri):
@@ -184,6 +185,12 @@ def test_a_server_that_cannot_work_does_not_start(monkeypatch, options, key, cau
 def test_a_port_in_use_is_reported_before_the_model_loads():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match=r"in use.*another --port"):
         semlens.serve("missing.py:model", port=taken.getsockname()[1])
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    with pytest.raises(InputError, match=r"needs uvicorn.*semlens\[serve\]"):
+        semlens.serve()
 
 
 def test_the_command_serves_until_interrupted():

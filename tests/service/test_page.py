@@ -62,6 +62,8 @@ def test_a_dropped_photo_and_a_question_give_probes_answers_and_contradictions(v
     ask(page, "Is there no dog?")
     expect(page.get_by_role("status")).to_contain_text("Done")
     assert page.inner_text("#reply").startswith("no 90%")
+    assert page.inner_text("#parts").split() == ["Q1", "Is", "there", "a", "dog?", "yes", "90%"]
+    assert page.inner_text("#explanation") == "The question means: not Q1. So the answer is no."
     assert page.inner_text("#unrepaired") == "Asked as it stands, the model says: yes."
     checks = spotter.post("/examine", json={"image": dog, "question": "Is there no dog?"}).json()["checks"]
     broken = [check for check in checks if check["contradicts"]]

@@ -1,6 +1,5 @@
-"""The application, for `semlens serve` or for a server of the user's own."""
+"""The endpoints, put together behind their guards."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Security
@@ -8,9 +7,7 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, Field
 
 import semlens
-from semlens.core import InputError
-from semlens.models import Model, load_model
-from semlens.probes import KINDS, PathLike, Tools
+from semlens.probes import KINDS
 from semlens.service import asking, augmenting, chat, examining, pages, rewriting
 from semlens.service.access import KEY_VARIABLE, Access
 from semlens.service.errors import Failure, explain_errors
@@ -51,27 +48,7 @@ async def info(workshop: Shared) -> Info:
     )
 
 
-def create_app(
-    model: Model | None = None,
-    *,
-    detector: PathLike | None = None,
-    depth: PathLike | None = None,
-    inpainter: PathLike | None = None,
-    no_key: bool = False,
-    allow_hosts: Iterable[str] = (),
-    max_megabytes: float = 20,
-    max_megapixels: float = 25,
-    queue: int = 16,
-    **model_options: Any,
-) -> FastAPI:
-    """An ASGI application, with the same guards as `semlens serve`. `model` is anything that `load_model` takes."""
-    access, limits = Access(no_key, allow_hosts), Limits(max_megabytes, max_megapixels, queue)
-    tools = Tools.named(detector, depth, inpainter, model_options.get("device", "auto"))
-    if model is None and (idle := sorted(model_options.keys() - {"device"})):
-        raise InputError(f"--{idle[0].replace('_', '-')} is an option of the model. Add --model, or leave it out.")
-    _load(tools)
-    answerer = None if model is None else load_model(model, **model_options)
-
+def application(workshop: Workshop, access: Access) -> FastAPI:
     app = FastAPI(
         title="semlens",
         version=semlens.__version__,
@@ -81,26 +58,10 @@ def create_app(
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.workshop = Workshop(answerer, tools, limits)
+    app.state.workshop = workshop
     for api in (augmenting.router, asking.router, rewriting.router, examining.router, chat.router, router):
         app.include_router(api, responses=_FAILURES, dependencies=[Security(_KEY)])
     app.include_router(pages.router)
-    explain_errors(app, filter(None, (tools.detector, tools.depth, tools.inpainter)))
-    app.add_middleware(Gate, access=access, allowed=limits, public={"/", "/docs", "/openapi.json"})
+    explain_errors(app)
+    app.add_middleware(Gate, access=access, allowed=workshop.limits, public={"/", "/docs", "/openapi.json"})
     return app
-
-
-def _load(tools: Tools) -> None:
-    """Now, so that a fault stops the server from starting, and not a request. Each loader keeps what it loaded."""
-    if tools.detector:
-        from semlens.models.detector import load_detector
-
-        load_detector(tools.detector, tools.device)
-    if tools.depth:
-        from semlens.probes.distances import check_depth
-
-        check_depth(tools.depth, tools.device)
-    if tools.inpainter:
-        from semlens.models.inpainter import load_inpainter
-
-        load_inpainter(tools.inpainter)

@@ -3,8 +3,6 @@
 import json
 import logging
 import re
-from collections.abc import Iterable
-from functools import partial
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -47,14 +45,12 @@ def invalid(param: str, message: str) -> Refusal:
     return Refusal(422, "invalid_value", f"{param}: {message}", param)
 
 
-def explain_errors(app: FastAPI, private: Iterable[str]) -> None:
-    """`private` are names that the server was started with, which may be paths."""
-    handler = partial(_handle, sorted(private, key=len, reverse=True))
+def explain_errors(app: FastAPI) -> None:
     for kind in (HTTPException, RequestValidationError, SemlensError, Exception):
-        app.add_exception_handler(kind, handler)
+        app.add_exception_handler(kind, _handle)
 
 
-def _handle(private: list[str], request: Request, error: Exception) -> Response:
+def _handle(request: Request, error: Exception) -> Response:
     match error:
         case Refusal():
             refusal = error
@@ -65,9 +61,9 @@ def _handle(private: list[str], request: Request, error: Exception) -> Response:
         case RequestValidationError():
             refusal = _of_fields(error)
         case ImageError():
-            refusal = invalid("image", f"{_public(error, private)}.")
+            refusal = invalid("image", f"{_public(error)}.")
         case InputError():
-            refusal = Refusal(422, "invalid_value", _public(error, private).replace("--probes", "probes"))
+            refusal = Refusal(422, "invalid_value", _public(error).replace("--probes", "probes"))
         case SemlensError():
             _log.error("%s", error)
             refusal = Refusal(502, "model_failed", "The model failed to answer. The server's log says why.")
@@ -76,11 +72,9 @@ def _handle(private: list[str], request: Request, error: Exception) -> Response:
     return refusal.response()
 
 
-def _public(error: Exception, private: list[str]) -> str:
-    text = _PATH.sub("[hidden]", str(error))
-    for name in private:
-        text = text.replace(name, "[hidden]")
-    return text
+def _public(error: Exception) -> str:
+    """It may quote another server, which may name its files."""
+    return _PATH.sub("[hidden]", str(error))
 
 
 def _of_fields(error: RequestValidationError) -> Refusal:

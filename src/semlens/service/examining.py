@@ -82,7 +82,7 @@ def _examined(body: ExamineRequest, model: Answerer, photo: Photo) -> Examinatio
     )
     by_key = {row.key: row for row in rows}
     derived = {(row.key, str(row.formula)): row for row in rows if row.formula is not None}
-    checks = [_check(row, by_key, senses) for row in derived.values()]
+    checks = [_check(row, by_key, senses, body.question) for row in derived.values()]
     checks.sort(key=lambda check: (not check.contradicts, not check.yours, len(check.parts)))
     plain = {row.key: _answered(row) for row in rows if row.formula is None}
     return Examination(checks=checks, plain=list(plain.values()), about={c.probe: about(c.probe) for c in checks})
@@ -104,14 +104,17 @@ def _answered(row: Row) -> Answered:
     return Answered.model_validate(row, from_attributes=True)
 
 
-def _check(row: Row, by_key: Mapping[str, Row], own: set[str]) -> Check:
+def _check(row: Row, by_key: Mapping[str, Row], own: set[str], typed: str | None) -> Check:
     formula = Formula.from_json(row.formula)
     keys = formula.atoms()
     parts = [_answered(by_key[key]) for key in keys]
+    title = family_titles(row.probe).get(row.family, (row.family,))[0]
+    if row.family == "given" and row.question != typed:
+        title = "Your question, negated"
     return Check(
         **dict(_answered(row)),
         probe=row.probe,
-        title=family_titles(row.probe).get(row.family, (row.family,))[0],
+        title=title,
         parts=parts,
         rule=formula.substitute(lambda key: ascii_uppercase[keys.index(key) % 26]).bracketed(),
         implied=row.implied,

@@ -5,12 +5,13 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
+import python_multipart  # noqa: F401 (Starlette would miss it only at the first upload)
 from fastapi import Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from semlens.service.errors import invalid
-from semlens.service.gate import is_form, replaying
+from semlens.service.gate import check_values, is_form, replaying
 from semlens.service.images import data_uri
 from semlens.service.limits import MAX_OBJECTS
 
@@ -41,6 +42,9 @@ def form_schema(body: type[BaseModel]) -> dict[str, Any]:
 async def _fields(request: Request) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     async with request.form(max_files=1, max_fields=2 * MAX_OBJECTS, max_part_size=2**20) as form:
+        check_values(
+            "".join(value for _, value in form.multi_items() if isinstance(value, str)).encode(errors="ignore")
+        )
         for name in form:
             values: list[Any] = []
             for value in form.getlist(name):

@@ -68,14 +68,20 @@ class Gate:
                     body += chunk
         except TimeoutError:
             raise Refusal(408, "too_slow", f"The body took over {limits.BODY_SECONDS:g} s to arrive.") from None
-        if not is_form(request) and sum(map(body.count, b",[{")) > limits.MAX_VALUES:
-            raise Refusal(413, "too_large", f"The body is not JSON with at most {limits.MAX_VALUES:,} values.")
+        if not is_form(request):
+            check_values(body)
         return bytes(body)
 
     def _check_size(self, size: float) -> None:
         if size > self._limits.body_bytes:
             most = self._limits.max_megabytes
             raise Refusal(413, "too_large", f"The request is too large. Send an image of at most {most:g} MB.")
+
+
+def check_values(text: bytes | bytearray) -> None:
+    """Before it is parsed as JSON."""
+    if sum(map(text.count, b",[{")) > limits.MAX_VALUES:
+        raise Refusal(413, "too_large", f"The request has over {limits.MAX_VALUES:,} values. Send fewer labels.")
 
 
 def is_form(request: Request) -> bool:

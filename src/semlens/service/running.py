@@ -7,12 +7,9 @@ from contextlib import suppress
 from ipaddress import ip_address
 from typing import Any
 
-import uvicorn
-
-from semlens.core import InputError
+from semlens.core import InputError, needing
 from semlens.models import Model
-from semlens.service.access import KEY_VARIABLE, Access
-from semlens.service.app import create_app
+from semlens.service.loading import create_app
 
 _ADVICE = {
     errno.EADDRINUSE: "Stop what is using it, or choose another --port.",
@@ -25,6 +22,11 @@ def serve(
     model: Model | None = None, *, host: str = "127.0.0.1", port: int = 8000, no_key: bool = False, **options: Any
 ) -> None:
     """Serve the API and the page until interrupted. Port 0 takes a free one. `options` are those of `create_app`."""
+    with needing("serve", "semlens serve"):
+        import uvicorn
+
+        from semlens.service.access import Access
+
     # The port comes first, since a model may take minutes to load.
     with _listen(host, port, Access(no_key).is_local) as listener:
         app = create_app(model, no_key=no_key, **options)
@@ -50,7 +52,7 @@ def _listen(host: str, port: int, local_only: bool) -> socket.socket:
     if local_only and not ip_address(address[0]).is_loopback:
         raise InputError(
             f"--host {host} would let other machines use this server. "
-            f"Set {KEY_VARIABLE} to a key that they must send, or let anyone in with --no-key."
+            "Set SEMLENS_SERVE_KEY to a key that they must send, or let anyone in with --no-key."
         )
     try:
         return socket.create_server(address, family=family)

@@ -1,7 +1,7 @@
 "use strict";
 const $ = (selector) => document.querySelector(selector);
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-let photo = null, limits = null, running = null;
+let photo = null, thumbnail = null, limits = null, running = null;
 
 // Strings become text nodes, so nothing that a user or a model says is read as markup.
 function element(tag, className, ...children) {
@@ -68,14 +68,14 @@ function said(row) {
 }
 
 function line(row, letter, className = "") {
-  const edit = row.edit && element("small", "under", `on the picture ${row.edit}`);
+  const edit = row.edit && element("small", "under", `Picture: ${row.edit}`);
   const asked = element("td", "", letter && element("b", "", `${letter} `), row.question, edit);
   return element("tr", className, asked, element("td", "", ...said(row)));
 }
 
 function pictures() {
-  const flipped = (className, alt) => Object.assign(element("img", className), { src: small(), alt });
-  return element("div", "pair", flipped("", "Your photo"), flipped("mirrored", "Its mirror image"));
+  const shown = (className, alt) => Object.assign(element("img", className), { src: thumbnail, alt });
+  return element("div", "pair", shown("", "The photo as it is"), shown("mirrored", "Its mirror image"));
 }
 
 function small() {
@@ -89,12 +89,13 @@ function small() {
 
 function card(check) {
   const letter = (index) => String.fromCharCode(65 + (index % 26));
-  const rows = [...check.parts.map((part, at) => line(part, letter(at))), line(check, "", check.contradicts ? "broken" : "")];
+  const rows = check.parts.map((part, at) => line(part, letter(at)));
+  rows.push(line(check, "", check.contradicts ? "broken" : ""));
   const rule = element("b", "", check.rule), implied = element("b", "", check.implied);
   const note = check.implied === null ? ["Its other answers leave this one open."]
     : check.rule === "A" ? ["By its answer to ", rule, ", this must be ", implied, "."]
     : ["By its own answers, ", rule, " must be ", implied, "."];
-  if (check.contradicts && check.repaired === check.implied) note.push(" Repaired: ", element("b", "", check.repaired), ".");
+  if (check.contradicts && check.repaired === check.implied) note.push(" Repaired: ", implied.cloneNode(true), ".");
   const status = check.contradicts ? "Contradiction" : check.contradicts === false ? "Consistent" : "Not settled";
   const tone = check.contradicts ? "fail" : check.contradicts === false ? "pass" : "inconclusive";
   const title = check.title + (check.yours && !/you/i.test(check.title) ? ", on your question" : "");
@@ -110,7 +111,10 @@ function showAnswer(result) {
   const [word, sure] = said(result);
   const repaired = Array.isArray(result.formula) && element("span", "tag", "repaired");
   $("#reply").replaceChildren(...[word, sure, repaired].filter(Boolean));
-  $("#explanation").textContent = result.explanation;
+  // A repaired answer's explanation opens with a line for each part, and the next one joins them.
+  const parts = repaired ? result.parts : [];
+  $("#parts tbody").replaceChildren(...parts.map((part, at) => line(part, `Q${at + 1}`)));
+  $("#explanation").textContent = result.explanation.split("\n")[parts.length];
   show("#unrepaired", "");
   $("#answer").hidden = false;
 }
@@ -187,7 +191,10 @@ $("#form").addEventListener("submit", async (event) => {
 $("#cancel").addEventListener("click", () => running?.abort());
 $("#file").addEventListener("change", (event) => choose(event.target.files[0]));
 // A browser cannot show every format that the server reads.
-$("#preview").addEventListener("load", () => ($("#preview").hidden = false));
+$("#preview").addEventListener("load", () => {
+  thumbnail = small();
+  $("#preview").hidden = false;
+});
 document.addEventListener("paste", (event) => choose(event.clipboardData.files[0]));
 for (const type of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(type, (event) => {
