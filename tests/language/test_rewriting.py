@@ -10,7 +10,13 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from semlens.cli import rewriting as command
-from semlens.language.rewriting import TRANSFORMATIONS, label, rewrite
+from semlens.core import InputError
+from semlens.language.rewriting import TRANSFORMATIONS, every_rewrite, label, rewrite
+from semlens.language.rewriting.captions import statement
+from semlens.language.rewriting.claims import read_claims
+from semlens.language.rewriting.rules import named_rules
+from semlens.language.rewriting.sentences import read_sentence
+from semlens.language.words import split_words
 
 EXAMPLES = [
     ("noun_antonym", "contrary", "A boy is painting a fence.", "A girl is painting a fence, with no boy anywhere."),
@@ -71,6 +77,15 @@ UNSAFE = [
     ("pronoun_preserving", "Every boy carrying a ladder is tall."),
     ("pronoun_preserving", "It is false that a boy is carrying a ladder."),
     ("subject_object_swap", "A van is next to a crate."),
+    ("subject_object_swap", "A clerk is in front of a mirror."),
+    ("subject_object_swap", "A goat is on a leash."),
+    ("subject_object_swap", "A girl is holding a woman."),
+    ("subject_object_swap", "Hedge cutting tools on a bench."),
+    ("pronoun_inverting", "There are two owls in the left image."),
+    ("pronoun_inverting", "A jug has a long handle."),
+    ("pronoun_inverting", "Two boys are riding ponies."),
+    ("pronoun_inverting", "Two goats are fighting on a hill."),
+    ("pronoun_inverting", "A man in a poncho leading a mule."),
     ("paraphrase", "A boy in a blue coat came to the gate."),
 ]
 
@@ -146,3 +161,60 @@ def test_command_gives_a_line_for_each_line(tmp_path):
     assert "Declined 1 of 2" in plain.stderr
     rows = CliRunner().invoke(app, [str(file), "--json", "--seed", "5"]).stdout.splitlines()
     assert [json.loads(row)["rewrites"] for row in rows] == [rewrite("An owl is on the roof.", seed=5), [], []]
+
+
+SENTENCES = st.sampled_from([before for _, _, before, _ in EXAMPLES]) | st.lists(
+    st.sampled_from([*WORDS, ",", "2", "1,000", "next to", "In Front Of", "black and white", "travelling"]), max_size=12
+).map(" ".join)
+
+
+@given(SENTENCES, st.lists(st.sampled_from(TRANSFORMATIONS), min_size=1), st.integers(0, 9))
+def test_chosen_transformations_give_their_part_of_the_full_result(text, names, seed):
+    full = rewrite(text, seed=seed)
+    assert rewrite(text, seed=seed, transformations=names) == [one for one in full if one["transformation"] in names]
+    assert all(one in every_rewrite(text) for one in full)
+
+
+@given(SENTENCES)
+def test_shortcuts_change_no_word_and_lose_no_edit(text):
+    if sentence := read_sentence(text):
+        assert sentence.lower[: len(sentence)] == split_words(text.lower().rstrip("., "))
+        edits = [edit for rule in named_rules(TRANSFORMATIONS) for edit in rule.edits(read_claims(sentence))]
+        assert len(every_rewrite(text)) == len(edits)
+
+
+@pytest.mark.parametrize("names", ["negate", "", [], ["negation", 3]])
+def test_an_unknown_transformation_is_refused_with_the_choices(names):
+    with pytest.raises(InputError, match="Choose from: noun_antonym"):
+        rewrite("An owl is on the roof.", transformations=names)
+
+
+def test_command_takes_a_list_of_transformations():
+    app = typer.Typer()
+    app.command()(command.rewrite)
+    result = CliRunner().invoke(app, ["--transformations", "negation, noun_synonym"], input="An owl is on a sofa.\n")
+    assert result.stdout == "opposite: No owl is on a sofa.\tequivalent: An owl is on a couch.\n"
+
+
+@pytest.mark.parametrize(
+    ("caption", "said"),
+    [
+        ("A girl carrying a ladder.", "there is a girl carrying a ladder"),
+        ("a photo of two goats on a hill", "there are two goats on a hill"),
+        ("A COUPLE OF GOATS ON A HILL", "there are a couple of goats on a hill"),
+        ("A goat is laying on a crate .", "a goat is lying on a crate"),
+        ("A boy and a girl are painting a fence.", "a boy and a girl are painting a fence"),
+        ("A gril carrying a ladder.", None),
+        ("Girl carrying ladder.", None),
+        ("A girl carrying a umbrella.", None),
+        ("Two goat on a hill.", None),
+        ("Two goats is on a hill.", None),
+        ("A goat on on a hill.", None),
+        ("A goat standing next to a", None),
+        ("A boy on a skate board.", None),
+        ("A jug a mug a plate on a table.", None),
+        ("A bus in Paris.", None),
+    ],
+)
+def test_a_caption_becomes_a_statement_only_if_its_english_is_sound(caption, said):
+    assert statement(caption) == said

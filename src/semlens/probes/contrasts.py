@@ -62,13 +62,17 @@ def exchanged(own: Evidence, partners: Sequence[Evidence], rng: random.Random) -
 
 def counted(own: Evidence, partners: Sequence[Evidence], rng: random.Random) -> Iterator[Contrast]:
     """A bound that the count here meets and a partner's does not, or the reverse. One partner's count may be none."""
-    mine = sure_counts(own)
+    mine, done = sure_counts(own), set()
     for turn, partner in enumerate(rng.sample(partners, len(partners))):
         theirs = sure_counts(partner)
         for name in {**mine, **theirs}:
             here, there = mine.get(name, 0), theirs.get(name, 0)
-            lacked = turn == 0 and max(here, there) > 1 and (partner if here else own).lacks(name)
-            if here != there and ((here and there) or lacked):
+            lacked = (
+                turn == 0 and min(here, there) == 0 and max(here, there) > 1 and (partner if here else own).lacks(name)
+            )
+            # Once a name: true bounds would repeat, and be dropped, more often than false ones.
+            if here != there and ((here and there) or lacked) and (name, lacked) not in done:
+                done.add((name, lacked))
                 yield count_contrast(name, here, there, rng)
 
 
@@ -95,9 +99,9 @@ def twinned(own: Evidence, statements: Sequence[Statement], upright: bool, rng: 
 
 
 def _needing(evidence: Evidence, rng: random.Random) -> list[tuple[Statement, dict[str, Noun]]]:
-    found = [
-        (said, things) for said in true_statements(evidence, Counter()) if (things := required(said.text, evidence))
-    ]
+    """Each statement with the things that it needs. One about "the chef" is not plainly false where there is none."""
+    statements = (said for said in true_statements(evidence, Counter()) if not said.text.startswith("the "))
+    found = [(said, things) for said in statements if (things := required(said.text, evidence))]
     return rng.sample(found, len(found))
 
 
@@ -152,11 +156,12 @@ def _antonyms(text: str) -> list[tuple[str, str, str]]:
 
 
 def _by_verb(said: Statement, own: Evidence) -> Iterator[tuple[Case, Case]]:
-    """Only of those who do both: a bird that sits on a branch also stands on it, and a giraffe never sits."""
+    """Only of those who both sit and stand. Other antonyms are hard to tell in a still picture, or one is rare."""
     subject, text = definite(said.text) or (None, "")
     if subject and kind(subject.head) in among("sitters"):
         for false in _texts(text, "verb_antonym"):
-            if text in _texts(false, "verb_antonym") and stands_alone(subject.head, own):
+            bodily = not among("stances").isdisjoint(set(false.split()) - set(text.split()))
+            if bodily and text in _texts(false, "verb_antonym") and stands_alone(subject.head, own):
                 yield _twins(said._replace(text=text), false)
 
 

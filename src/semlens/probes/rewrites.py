@@ -68,8 +68,11 @@ def generate(context: Context) -> list[Probe]:
         contrasts += [Contrast(Case(said, True), None) for said in statements]
         contrasts += [count_contrast(name, number, number + 1, rng) for name, number in sure_counts(own).items()]
     rng.shuffle(contrasts)
-    offers = [(each.asked, _options(each, balanced, context.view is not None, rng)) for each in contrasts]
-    probes = _chosen(context, [offer for offer in offers if offer[1]])
+    offers: dict[str, tuple[Case, list[_Option]]] = {}
+    for each in contrasts:
+        if options := _options(each, balanced, context.view is not None, rng):
+            offers.setdefault(each.asked.statement.text, (each.asked, []))[1].extend(options)
+    probes = _chosen(context, list(offers.values()))
     if not probes:
         context.declined["no statement that is true of one image and surely false of another"] += 1
     return probes
@@ -109,8 +112,8 @@ def _chosen(context: Context, offers: list[tuple[Case, list[_Option]]]) -> list[
         return used[option.made["transformation"]]
 
     while offers and (room := context.budget - len(asked)) > 1:
-        case, options = min(offers, key=lambda offer: min(map(uses, offer[1])))
-        offers = [offer for offer in offers if offer[0].statement.text != case.statement.text]
+        case, options = best = min(offers, key=lambda offer: min(map(uses, offer[1])))
+        offers.remove(best)
         fresh = {option.made["text"]: option for option in options if option.made["text"] not in asked}
         if fresh and case.statement.text not in asked:
             taken = sorted(fresh.values(), key=uses)[: min(room - 1, _MOST_REWRITES)]

@@ -22,7 +22,7 @@ _MOST_COUNTED = 5
 # Each thing counted covers this share of the picture, and this share of what the largest covers.
 _LEAST_COVERAGE, _LEAST_SHARE = 0.015, 0.2
 # One box is larger than another if each of its sides is this many times as long.
-_LARGER = 1.7
+_LARGER, _MARGIN = 1.7, 0.01
 _PEOPLE = frozenset(["couple", "crowd", "family", "team", "others"])
 
 
@@ -100,7 +100,9 @@ def comparisons(evidence: Evidence, upright: bool) -> list[tuple[str, tuple[str,
 
 
 def _dwarfs(a: Box, b: Box) -> bool:
-    return all(a[far] - a[near] >= _LARGER * (b[far] - b[near]) for near, far in ((0, 2), (1, 3)))
+    """What the frame cuts off may be far larger than its box."""
+    whole = min(b[0], b[1], 1 - b[2], 1 - b[3]) >= _MARGIN
+    return whole and all(a[far] - a[near] >= _LARGER * (b[far] - b[near]) for near, far in ((0, 2), (1, 3)))
 
 
 def _from_graph(evidence: Evidence) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
-from itertools import pairwise, repeat
+from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 import msgspec
@@ -18,7 +18,7 @@ from semlens.language.words import Words, is_known, join_words, split_words, tag
 FINITE = frozenset(["BE", "AUX", "V", "VS"])
 _MAX_CHARACTERS = 400
 _PLAIN = re.compile(r"([A-Za-z0-9][A-Za-z0-9 ,'&/-]*(?<![ ,]))[ ,]*([.!]?)")
-_PUNCTUATED = re.compile("[,'&/]")
+_INTRICATE = re.compile(r"['&/]|,\d")
 _LETTERS = dict(zip(["DET", "A", "NUM", "MOD", "AMOD", "JOIN", "AJOIN", "N", "NS", "PRON"], "dddmmjjnnp", strict=True))
 _PHRASE = re.compile("(d*)[mj]*n|(d+)|p")
 
@@ -111,17 +111,26 @@ def read_sentence(text: str) -> Sentence | None:
 
 
 def _split(text: str) -> tuple[Sequence[str], Words]:
-    """The words as written and in lower case. Most sentences part at their spaces, which is many times quicker."""
-    lower = tuple(text.lower().split())
-    if not _PUNCTUATED.search(text) and _phrase_openings().isdisjoint(pairwise(lower)):
-        return text.split(), lower
-    words = split_words(text)
-    return words, tuple(map(str.lower, words))
+    """The words of `split_words`, as written and in lower case. Cutting at spaces is many times quicker."""
+    if _INTRICATE.search(text):
+        found = split_words(text)
+        return found, tuple(map(str.lower, found))
+    spaced, phrases = text.replace(",", " , "), _fixed_phrases()
+    words, lower = spaced.split(), spaced.lower().split()
+    for at in range(0 if phrases.keys().isdisjoint(pairwise(lower)) else len(lower)):
+        for phrase in phrases.get(tuple(lower[at : at + 2]), ()):
+            if lower[at : (end := at + len(phrase))] == phrase:
+                words[at:end], lower[at:end] = [" ".join(words[at:end])], [" ".join(phrase)]
+    return words, tuple(lower)
 
 
 @cache
-def _phrase_openings() -> frozenset[Words]:
-    return frozenset(tuple(phrase.split()[:2]) for listed in toml("grammar")["phrases"].values() for phrase in listed)
+def _fixed_phrases() -> dict[Words, list[list[str]]]:
+    """By their first two words, longest first."""
+    phrases: dict[Words, list[list[str]]] = {}
+    for phrase in sorted(map(str.split, chain(*toml("grammar")["phrases"].values())), key=len, reverse=True):
+        phrases.setdefault(tuple(phrase[:2]), []).append(phrase)
+    return phrases
 
 
 def lacks_article(sentence: Sentence, phrase: Phrase) -> bool:

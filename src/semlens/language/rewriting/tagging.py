@@ -1,11 +1,14 @@
 """One state for each word of a statement, by Viterbi's algorithm. `data/rewriting_tagger.toml` has the costs."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from math import inf
 
-from semlens.language.data_files import toml
+import msgspec
+
+from semlens.language.data_files import packed, toml
 from semlens.language.words import tagged, tags
 
 _UNLISTED_STEP = 8.0
@@ -24,6 +27,10 @@ class _Column:
 
     costs: _Costs
     word: str
+
+
+class _Compounds(msgspec.Struct):
+    compounds: dict[str, int]
 
 
 def states(words: Sequence[str]) -> tuple[str, ...]:
@@ -45,14 +52,10 @@ _column = lru_cache(maxsize=65536)(_Column)
 @lru_cache(maxsize=65536)
 def _step(column: _Column, word: str) -> tuple[_Column, dict[str, str]]:
     """The next column, and the state that best leads to each of its own. An empty word ends the sentence."""
-    options, opening = _options(word), ""
-    if word:
-        classes = tags(word)
-        opening = word if "N" in classes or "VG" in classes else ""
-        if column.word and ("N" in classes or "NS" in classes) and "K" in tagged((column.word, word))[0]:
-            options = _options(word, column.word)
-    costs, sources = _advanced(column.costs, options)
-    return _column(costs, opening), sources
+    lower = word.lower()
+    compound = column.word and lower[:1] in _compounds()[column.word.lower()]
+    costs, sources = _advanced(column.costs, _options(word, column.word) if compound else _options(word))
+    return _column(costs, word if lower in _compounds() else ""), sources
 
 
 @lru_cache(maxsize=65536)
@@ -75,13 +78,31 @@ def _options(word: str, previous: str = "") -> _Costs:
         return (("END", 0.0),)
     if fixed := _section("words").get(word.lower()):
         return tuple(fixed.items())
-    classes = tagged((previous, word) if previous else (word,))[-1]
-    costs = {
-        state: min([classes[tag] + price - 1.5 * (tag[0] == "K") for tag, price in taken.items() if tag in classes])
-        for state, taken in _section("classes").items()
-        if not classes.keys().isdisjoint(taken)
-    }
-    return tuple(costs.items()) or (("ADV", 0.0),)
+    costs: dict[str, float] = {}
+    for tag, cost in (tagged((previous, word))[1] if previous else tags(word)).items():
+        for state, price in _takers().get(tag, ()):
+            costs[state] = min(costs.get(state, inf), cost + price - 1.5 * (tag[0] == "K"))
+    return tuple([(state, costs[state]) for state in _section("classes") if state in costs]) or (("ADV", 0.0),)
+
+
+@cache
+def _takers() -> dict[str, list[tuple[str, float]]]:
+    """The states that take each class of word, with their prices."""
+    takers = defaultdict(list)
+    for state, taken in _section("classes").items():
+        for tag, price in taken.items():
+            takers[tag].append((state, price))
+    return dict(takers)
+
+
+@cache
+def _compounds() -> dict[str, set[str]]:
+    """For the first half of each known compound, the letters that its second half may start with."""
+    initials = defaultdict(set)
+    for pair in packed("words", _Compounds).compounds:
+        first, _, second = pair.partition(" ")
+        initials[first].add(second[:1])
+    return dict(initials)
 
 
 @cache
