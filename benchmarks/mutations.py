@@ -7,15 +7,15 @@ import argparse
 import io
 import time
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import cv2
 from PIL import Image, ImageDraw, ImageOps
 from pycocotools.mask import iou
-from scipy.stats import binomtest
 
+from semlens.auditing.intervals import ClusteredRate
 from semlens.augmentation.job import plan
 from semlens.core import Edit, Entity, Query, Scene
 from semlens.formats import Photo, Sample
@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("--boxes-only", action="store_true", help="ignore the masks")
     parser.add_argument("--inpainter")
     parser.add_argument("--detector", default=DEFAULT_DETECTOR)
-    parser.add_argument("--checks", type=int, default=30, help="the most edited pictures to show the detector")
+    parser.add_argument("--checks", type=int, default=50, help="the most edited pictures to show the detector")
     args = parser.parse_args()
     cv2.setNumThreads(1)
     samples = [sample for sample in plan(args.data, images=args.images, probes="mutations").samples if sample.exists()]
@@ -67,11 +67,11 @@ def main() -> None:
     contact_sheet(edits[:: -(-len(edits) // PAIRS)]).save(args.sheet)
     print(f"wrote {args.sheet}")
     removals = [(sample, edit.render.__self__) for sample, edit in edits if isinstance(edit.render.__self__, Removal)]
-    if gone := list(verdicts(removals[: args.checks], Tools(detector=args.detector))):
-        low, high = binomtest(sum(gone), len(gone)).proportion_ci(method="wilson")
-        print(f"gone: {sum(gone)} of the {len(gone)} removed instances that {args.detector} had found, "
-              f"{sum(gone) / len(gone):.1%} (95% interval {low:.1%} to {high:.1%}), at confidence {CONFIDENCE}, "
-              f"IoU {FOUND} before and {STILL_THERE} after")  # fmt: skip
+    if (gone := really_gone(removals[: args.checks], Tools(detector=args.detector))).total:
+        rate = gone.estimate()
+        print(f"gone: {rate['count']:.0f} of the {rate['total']} removed instances that {args.detector} had found in "
+              f"{rate['images']} images, {rate['value']:.1%} (95% interval {rate['low']:.1%} to {rate['high']:.1%}), "
+              f"at confidence {CONFIDENCE}, IoU {FOUND} before and {STILL_THERE} after")  # fmt: skip
 
 
 def without_masks(sample: Sample) -> Sample:
@@ -91,16 +91,18 @@ def jpeg(picture: Image.Image) -> bytes:
     return buffer.getvalue()
 
 
-def verdicts(removals: list[tuple[Sample, Removal]], tools: Tools) -> Iterator[bool]:
-    """For each removed instance that the detector finds in the original, whether it is gone."""
-    before: dict[str, Scene] = {}
-    for sample, removal in removals:
-        if sample.name not in before:
-            before[sample.name] = detected_scene(Photo(sample.read()), tools)
-        scene = removal.canvas.scene
-        if found := [gone for gone in removal.gone if best_overlap(gone, scene, before[sample.name]) >= FOUND]:
-            after = detected_scene(Photo(jpeg(removal.render())), tools)
-            yield from (best_overlap(gone, scene, after) < STILL_THERE for gone in found)
+def really_gone(removals: list[tuple[Sample, Removal]], tools: Tools) -> ClusteredRate:
+    """Of the removed instances that the detector finds in the original."""
+    rate = ClusteredRate()
+    for sample, group in groupby(removals, key=lambda pair: pair[0]):
+        before, verdicts = detected_scene(Photo(sample.read()), tools), []
+        for _, removal in group:
+            if found := [gone for gone in removal.gone if best_overlap(gone, sample.scene, before) >= FOUND]:
+                after = detected_scene(Photo(jpeg(removal.render())), tools)
+                verdicts += [best_overlap(gone, sample.scene, after) < STILL_THERE for gone in found]
+        if verdicts:
+            rate.add(sum(verdicts), len(verdicts))
+    return rate
 
 
 def best_overlap(entity: Entity, scene: Scene, detected: Scene) -> float:

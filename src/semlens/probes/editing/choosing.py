@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from semlens.core import Entity
+from semlens.knowledge import related
 from semlens.language import Noun
 from semlens.models.inpainter import load_inpainter
 from semlens.probes.context import Context
@@ -44,8 +45,9 @@ class Chooser:
         spare = [
             (name, entity)
             for name in census.instances
+            if name not in edited and not all(related(name, other) for other in census.names)
             for entity in census.confident(name)
-            if name not in edited and not entity.crowd and census.size(entity) > _NOTICEABLE
+            if not entity.crowd and census.size(entity) > _NOTICEABLE
         ]
         for name, entity in self._rng.sample(spare, min(len(spare), _MOST_TRIED)):
             with suppress(Doubt):

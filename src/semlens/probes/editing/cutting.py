@@ -8,7 +8,7 @@ import numpy as np
 from semlens.probes.editing.doubt import Doubt
 from semlens.probes.editing.shapes import Mask, Pixels, area, bounds, pieces, resized, scaled, window
 
-_SIDE = 100
+_SIDE = 80
 # A colour is the object's if this share of its weight is in the middle of the box, not outside the box.
 _OWN = 0.75
 # GrabCut fails by keeping the whole box, or by keeping one patch of colour, which falls short of the box's sides.

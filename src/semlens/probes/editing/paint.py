@@ -72,7 +72,7 @@ class Paint:
         """For each pixel, from 0 to 1, how surely it is this paint. Dark is its shade if it is painted `throughout`."""
         hue, saturation, brightness = _hsv(pixels)
         if throughout and not self.vivid:
-            return _ramp((saturation - self.saturation) * (brightness / self.brightness).clip(0, 1), 0.4, 0.25)
+            return _ramp((saturation - self.saturation) * _ramp(brightness, 0.1, 0.35), 0.4, 0.25)
         if self.vivid:
             alike = _ramp(np.abs(_turn(hue, self.hue)), 38, 22) * _ramp(saturation / self.saturation, 0.2, 0.5)
             return np.asarray(alike * _ramp(brightness, 0.06, 0.14))
