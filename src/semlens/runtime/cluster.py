@@ -6,13 +6,13 @@ import socket
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from semlens.core import InputError
 from semlens.runtime.processes import cores_each
-
-_QUIET = {"log_to_driver": False, "logging_level": logging.CRITICAL}
 
 
 @contextmanager
@@ -32,7 +32,7 @@ def connected(address: str, workers: int) -> Iterator[int]:
             if address == "local":
                 cores = cores_each(workers)
                 stack.enter_context(_kept_to_this_machine())
-                ray.init("local", num_cpus=cores * workers, include_dashboard=False, **_QUIET)
+                _init("local", num_cpus=cores * workers, include_dashboard=False)
             else:
                 _join(address)
         yield cores
@@ -53,6 +53,20 @@ def _kept_to_this_machine() -> Iterator[None]:
         yield
 
 
+def _init(address: str, **options: Any) -> None:
+    """Ray's native code announces on standard error that it was told to be quiet. Failures are raised."""
+    import ray
+
+    own = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL, **options)
+    finally:
+        os.dup2(own, 2)
+        os.close(own)
+
+
 def _join(address: str) -> None:
     import ray
 
@@ -62,7 +76,7 @@ def _join(address: str) -> None:
             if not place.hostname or not place.port:
                 raise ValueError("it is not HOST:PORT")
             socket.create_connection((place.hostname, place.port), timeout=10).close()
-        ray.init(address, **_QUIET)
+        _init(address)
     except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         raise InputError(
             f"Cannot join the Ray cluster {address!r}: {str(error).split('. ')[0].rstrip('.')}. "

@@ -4,6 +4,7 @@ import math
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Generator, Iterable
@@ -17,6 +18,7 @@ from loky.backend.process import LokyProcess  # type: ignore[import-untyped]
 
 from semlens.runtime.shifts import ATTEMPTS, WINDOW, Shift, kept_dying
 
+_GRACE_SECONDS = 2
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 
 
@@ -45,6 +47,8 @@ def on_processes(start: bytes, batches: Iterable[bytes], workers: int, gpus: flo
     finally:
         for worker in crew:
             worker.dismiss()
+        for worker in crew:
+            worker.stop()
         threads.shutdown(cancel_futures=True)
         for worker in crew:
             worker.reap()
@@ -96,25 +100,32 @@ class _Worker:
         raise kept_dying(how)
 
     def dismiss(self) -> None:
+        """Ask it to end, so that it can free what it holds."""
         with self._lock:
             self._dismissed = True
-            self._kill()
+            if self._process is not None:
+                self._process.terminate()
+
+    def stop(self) -> None:
+        with self._lock:
+            if self._process is not None:
+                self._end()
 
     def reap(self) -> str | None:
         """How the process ended, if there was one."""
         with self._lock:
             if self._process is None:
                 return None
-            self._process.join(1)
-            self._kill()
-            self._process.join()
+            self._end()
             self._pipe.close()
             code, self._process = self._process.exitcode, None
         return f"exit status {code}" if code >= 0 else f"signal {-code}"
 
-    def _kill(self) -> None:
-        if self._process is not None and self._process.is_alive():
+    def _end(self) -> None:
+        self._process.join(_GRACE_SECONDS)
+        if self._process.is_alive():
             os.kill(self._process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+            self._process.join()
 
     def _spawn(self) -> None:
         with self._lock:
@@ -131,6 +142,7 @@ class _Worker:
 
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to act on.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     multiprocessing.current_process().daemon = False  # A model may start processes of its own.
     inbox = SimpleQueue[bytes]()
 
