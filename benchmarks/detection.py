@@ -50,7 +50,7 @@ def main() -> None:
     maker, rates = ProbeMaker(samples, 0, "clear", None, tools), defaultdict(ClusteredRate)
     for index, sample in enumerate(samples):
         evidence, true, seen = (
-            maker.pairing.evidence(index, Counter()),
+            maker.pairing.evidence(index),
             counts(annotated[index].scene),
             counts(sample.scene),
         )

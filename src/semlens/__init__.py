@@ -6,17 +6,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from semlens.auditing import audit, compare
     from semlens.augmentation import augment
+    from semlens.augmentation.dataset import ProbeDataset
     from semlens.core import Constraint, Formula, Probe, Scene, SemlensError
     from semlens.language import negate, parse
     from semlens.language.graphs import graph
     from semlens.language.rewriting import rewrite
     from semlens.models import load_model
     from semlens.reasoning import ask, ask_batch, consistent, project
+    from semlens.service import create_app, serve
 
 __all__ = [
     "Constraint",
     "Formula",
     "Probe",
+    "ProbeDataset",
     "Scene",
     "SemlensError",
     "ask",
@@ -38,6 +41,7 @@ __all__ = [
 _HOMES = {
     "auditing": ("audit", "compare"),
     "augmentation": ("augment",),
+    "augmentation.dataset": ("ProbeDataset",),
     "core": ("Constraint", "Formula", "Probe", "Scene", "SemlensError"),
     "language": ("negate", "parse"),
     "language.graphs": ("graph",),

@@ -73,7 +73,7 @@ def test_all_kinds_that_suit_the_input_reach_the_report(coco, tmp_path):
     summary = semlens.audit(coco, always_yes, tmp_path / "run", probes="all", repair=True)
     assert {"logic", "geometry", "mirror"} <= summary["probes"].keys()
     report = (tmp_path / "run/report.html").read_text()
-    assert all(f"{kind.capitalize()} probes" in report for kind in summary["probes"])
+    assert all(f"<td>{kind.capitalize()}<" in report for kind in summary["probes"])
     assert semlens.compare(tmp_path / "run", tmp_path / "run")["probes"].keys() == summary["probes"].keys()
 
 

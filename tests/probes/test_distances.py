@@ -7,7 +7,7 @@ from laid_out import queries, scene, thing
 from PIL import Image
 
 from semlens.core import InputError
-from semlens.probes.geometry import check_depth
+from semlens.probes.distances import check_depth
 
 PETS = scene(thing("dog", 60, size=30), thing("cat", 80, size=30))
 

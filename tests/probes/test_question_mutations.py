@@ -38,6 +38,7 @@ def test_only_a_noun_that_a_yes_needs_is_exchanged(question, expected):
         ("How many red buses can you see?", ("How many [MASK] can you see?", "number")),
         ("Is there an old owl on the roof?", ("Is there a [MASK] on the roof?", "can't say")),
         ("Is it raining?", None),
+        ("Is the sky partly cloudy?", None),
         ("Why is the dog wet?", None),
     ],
 )
@@ -68,7 +69,7 @@ def asked(coco, tmp_path):
     rows = [
         {"image": f"{image:03}.png", "question": question, "answer": answer}
         for image, thing in things.items()
-        for question, answer in ((f"Is there a {thing}?", "yes"), (f"What color is the {thing}?", "white"))
+        for question, answer in ((f"Is there a {thing}?", "yes"), (f"What color is the {thing}?", "blue"))
     ]
     path.write_text("\n".join(map(json.dumps, rows)))
     return path
@@ -89,6 +90,6 @@ def test_mutants_name_their_parent(asked, photos, tmp_path):
     semlens.augment(asked, tmp_path / "out", images=photos, probes="questions")
     rows = [json.loads(line) for line in (tmp_path / "out/metadata.jsonl").read_text().splitlines()]
     made = {(row["transformation"], row["answer"], row["parent_answer"]) for row in rows}
-    assert {("negation", "no", "yes"), ("masking", "color", "white"), ("masking", "can't say", "yes")} <= made
-    assert all(("white" in r["question"]) == (r["answer"] == "yes") for r in rows if r["transformation"] == "colour")
-    assert all(r["answer"] != r["rejected"] == "white" for r in rows if r["transformation"] == "negated_choice")
+    assert {("negation", "no", "yes"), ("masking", "color", "blue"), ("masking", "can't say", "yes")} <= made
+    assert all(("blue" in r["question"]) == (r["answer"] == "yes") for r in rows if r["transformation"] == "colour")
+    assert all(r["answer"] != r["rejected"] == "blue" for r in rows if r["transformation"] == "negated_choice")

@@ -9,7 +9,7 @@ from semlens.probes.referents import referents
 
 
 def named(one, **fields):
-    return {found.text: found for found in referents(maker([one], **fields).pairing.evidence(0, Counter()), Counter())}
+    return {found.text: found for found in referents(maker([one], **fields).pairing.evidence(0), Counter())}
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def named(one, **fields):
         ([thing("dog", 10, size=5), thing("cat", 90, size=40, area=250)], set()),
         ([thing("person", 0, size=30)], set()),
         ([thing("keyboard", 10), thing("laptop", 90)], {"the laptop"}),
-        ([thing("toaster", 10), thing("person", 90)], {"the toaster", "the person"}),
+        ([thing("toaster", 10), thing("person", 90)], {"the person"}),
         ([thing("no helmet", 10), thing("dining table", 90)], set()),
         (
             [thing("cube", 10, attributes="large blue metal"), thing("cube", 20, attributes="small cyan metal")],
@@ -48,7 +48,7 @@ def test_a_name_is_used_only_where_it_leaves_no_doubt(entities, expected):
         ([thing("man", 10), thing("shirt", 90)], set()),
         ([thing("man", 10, attributes="white"), thing("man", 90, attributes="black")], set()),
         ([thing("car", 10)], set()),
-        ([thing("car", 10, attributes="red"), thing("van", 90, attributes="white")], {"the red car", "the white van"}),
+        ([thing("car", 10, attributes="red"), thing("van", 90, attributes="white")], set()),
         ([thing("car", 10, attributes="red"), thing("car", 90)], set()),
     ],
 )
@@ -64,6 +64,13 @@ def test_a_graphs_label_needs_something_said_of_it_besides_its_side():
 
 def test_a_small_second_one_widens_the_box_so_that_the_label_holds_for_either():
     assert named(scene(thing("dog", 10, size=40), thing("dog", 150, size=4)))["the dog"].box[2] == pytest.approx(0.77)
+
+
+def test_a_label_that_is_often_a_guess_needs_a_caption_or_to_dominate_the_picture():
+    small, large = scene(thing("oven", 10)), scene(thing("oven", 10, size=70))
+    assert (set(named(small)), set(named(large))) == (set(), {"the oven"})
+    assert set(named(small, captions=("A kitchen with an oven.",))) == {"the oven"}
+    assert not named(large, captions=("A kitchen.", "A dishwasher.", "A small room."))
 
 
 def test_captions_vouch_for_a_small_thing_and_reveal_a_second_one():

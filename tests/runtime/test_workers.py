@@ -13,14 +13,6 @@ import pytest
 
 from semlens.core import InputError, ModelError, RunError
 from semlens.runtime import mapped
-from semlens.runtime.cluster import connected
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    pytest.importorskip("ray.data")
-    with connected("local", 2):
-        yield "local"
 
 
 @pytest.fixture(params=["processes", "ray"])

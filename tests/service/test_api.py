@@ -102,7 +102,7 @@ def test_boxes_are_those_of_the_upright_photo(spotter, uri):
 
 def test_an_image_without_objects_goes_to_the_servers_detector(start, dog, monkeypatch):
     scene = Scene((Entity("dog", xyxy=(0, 0, 10, 40)),), (), 80, 40, frozenset(["dog", "pizza"]), upright=True)
-    monkeypatch.setattr("semlens.service.loading._load", lambda tools: None)
+    monkeypatch.setattr("semlens.models.detector.load_detector", lambda *_: None)
     monkeypatch.setattr("semlens.service.augmenting.detected_scene", lambda photo, tools: scene)
     client = start(detector="some/detector")
     result = client.post("/augment", json={"image": dog, "probes": ["logic"]}).json()

@@ -7,6 +7,7 @@ from typing import Any
 from semlens.auditing.intervals import ClusteredRate
 from semlens.auditing.rows import Outcome, Row, implied
 from semlens.core import YES_NO, YES_OR_NO, Formula
+from semlens.probes import KINDS
 
 # A figure's name and its scope: () for the whole run, (probe,), (probe, family), or ("types", name, value).
 Key = tuple[str, tuple[str, ...]]
@@ -91,4 +92,6 @@ def nest(values: dict[Key, Any]) -> dict[str, Any]:
             probe = tree["probes"].setdefault(scope[0], {"figures": {}, "families": {}})
             place = probe["families"].setdefault(scope[1], {}) if scope[1:] else probe["figures"]
         place[figure] = value
+    order = {kind: place for place, kind in enumerate(KINDS)}
+    tree["probes"] = dict(sorted(tree["probes"].items(), key=lambda item: order.get(item[0], len(order))))
     return tree

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from semlens.auditing import wording
 from semlens.auditing.gallery import Example
 from semlens.auditing.thumbnails import EDGE, thumbnail
-from semlens.core import Formula, ImageError
+from semlens.core import Formula, ImageError, Not
 from semlens.formats import Sample, decode
 
 
@@ -36,7 +36,10 @@ def render_report(summary: dict[str, Any], examples: Sequence[Example]) -> str:
 
 def _rule(example: Example) -> str:
     letters = dict(zip((part.key for part in example.parts), ascii_uppercase, strict=False))
-    return Formula.from_json(example.row.formula).substitute(lambda part: letters.get(part, "...")).bracketed()
+    formula = Formula.from_json(example.row.formula).substitute(lambda part: letters.get(part, "..."))
+    if example.row.only == "no":  # What a one-way rule shows is the condition under which it binds.
+        formula = formula.operand if isinstance(formula, Not) else ~formula
+    return formula.bracketed()
 
 
 def _thumbnail(sample: Sample) -> str | None:

@@ -33,15 +33,18 @@ class Augmenter:
         self._maker = ProbeMaker(job.samples, job.seed, job.wording, job.vocabulary, job.tools)
         self._maker.pairing.prepare()
 
-    def __call__(self, index: int, turn: int = 0) -> Augmented:
+    def __call__(self, index: int, turn: int = 0, only: str | None = None) -> Augmented:
+        """Each `turn` draws other probes. With `only`, an image of another split gets none."""
         job = self._job
         sample = job.samples[index]
         made = Augmented(sample.name)
         try:
             photo = Photo(sample.read())
+            key, split = str(index), self._split(photo.digest)
+            if only not in (None, split):
+                return made
             pictures = Pictures(sample.name, photo)
             probes = self._maker.make(index, photo, None, job.probes, job.questions_per_image, made.declined, turn)
-            key, split = str(index), self._split(photo.digest)
             made.examples += examples_of(probes, pictures.file_name, key, split, made.declined)
             made.files = pictures.files()
         except ImageError as error:

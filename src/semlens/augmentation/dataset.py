@@ -127,10 +127,10 @@ class ProbeDataset(IterableDataset[Row]):
     def _made(self, indices: Iterable[int], turn: int) -> Iterator[Augmented]:
         augmenter = self._augmenter = self._augmenter or Augmenter(self._job)
         for index in indices:
-            made = augmenter(index, turn)
+            made = augmenter(index, turn, self._split)
             if made.skipped:
                 warnings.warn(f"The image {made.image} is skipped: {made.skipped}.", stacklevel=1)
-            elif made.examples and made.examples[0].split == self._split:
+            elif made.examples:
                 yield made
 
 

@@ -16,6 +16,8 @@ class Everyday:
     conspicuous: list[Noun]
     overlooked: set[Noun]
     vague: set[Noun]
+    guessed: set[Noun]
+    indoor: set[Noun]
     lookalikes: list[set[Noun]]
     swaps: dict[Noun, list[Noun]]
     accompanies: dict[Noun, set[Noun]]
@@ -38,6 +40,8 @@ def everyday() -> Everyday:
         conspicuous=nouns(data["conspicuous"]),
         overlooked=set(nouns(data["overlooked"])),
         vague=set(nouns(data["vague"])),
+        guessed=set(nouns(data["guessed"])),
+        indoor=set(nouns(data["indoor"])),
         lookalikes=[set(nouns(line)) for line in data["lookalikes"]],
         swaps={name: line for line in map(nouns, data["swaps"]) for name in line},
         accompanies=table("accompanies"),

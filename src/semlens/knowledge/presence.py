@@ -67,6 +67,10 @@ class LabelledWorld:
         clear = self._clear(sizes, declined)
         return tuple([self._spelled(name) for name in labelled if name in clear]), tuple(labelled)
 
+    def is_guessed(self, name: Noun) -> bool:
+        """Whether such a label needs something to bear it out. The user's own names are taken at their word."""
+        return self._vocabulary is None and name in everyday().guessed
+
     def rules_out(self, searched: frozenset[str] | None, labelled: Sequence[Noun], name: Noun) -> bool:
         """Whether a scene with these labels surely lacks `name`, which may be a kind of a category: "puppy"."""
         if not labelled:

@@ -27,6 +27,16 @@ _UNSAFE = re.compile(
     r"about|going|supposed|ready|likely|probably|enough|too|for|other|another|together|"
     r"he|she|his|her|him|its?|they|their|them|\w+sel(?:f|ves))\b|n't|['\"]"
 )
+# After these, a masked subject cannot be guessed, as it can before "partly cloudy" or "connected to another room".
+_SAID_OF_ANYTHING = re.compile(
+    r"(?:black|white|red|green|blue|yellow|orange|purple|pink|brown|gr[ae]y|silver|large|small|big|wet|old|new|round)|"
+    r"(?:made of|on|under|near|behind|beside|above|below|next to|in front of|to the \w+ of|holding|touching) .+"
+)
+# What GQA's templates make, and no speaker would say.
+_STILTED = re.compile(
+    r"\bha(?:ve|s) (?!an? |the )\w+ (?:colou?r|size|shape|length|height)\b|"
+    r"\bthat (?:is|are) of\b|\ba \w+ colors\b"
+)
 _COLOUR_OF = re.compile(
     r"(?:what|which) colou?r (?P<verb>is|are) (?P<thing>(?:the|this|that|these|those|his|her) .+)|"
     r"what is the colou?r of (?P<of>(?:the|this|that|these|those|his|her) .+)"
@@ -62,6 +72,11 @@ class Coloured:
 
     def question(self, colour: str) -> str:
         return sentence(f"{self.verb} {self.thing} {colour}")
+
+
+def is_sound(question: str) -> bool:
+    """Whether it is free of slips, which would be carried into everything made from it."""
+    return _all_known(words_of(question)) and not _STILTED.search(question)
 
 
 def slots(question: str, wanted: Callable[[Noun], bool]) -> Iterator[Slot]:
@@ -133,7 +148,8 @@ def masked(question: str) -> tuple[str, str] | None:
         determiner = clause.predicate[0].replace("an", "a") if clause.predicate[0] != "any" else "any"
         whole = not rest or likeliest(rest[0]) == "PREP"
         return (_with(clause, ("there",), (determiner, MASK, *rest)), "can't say") if whole else None
-    if clause.subject[0] in _DEFINITE and len(clause.subject) > 1 and _is_plain_phrase(clause.subject):
+    hides = clause.auxiliary in BE and _SAID_OF_ANYTHING.fullmatch(join_words(clause.predicate).lower())
+    if hides and clause.subject[0] in _DEFINITE and _is_plain_phrase(clause.subject):
         return _with(clause, (clause.subject[0], MASK), clause.predicate), "can't say"
     return None
 
@@ -149,7 +165,6 @@ def _clause(question: str) -> Clause | None:
 
 
 def _all_known(words: Words) -> bool:
-    """A slip in the question would be carried into everything made from it."""
     return all(is_known(word.lower().removesuffix("'s")) or not word.isalpha() for word in words)
 
 

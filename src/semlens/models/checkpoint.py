@@ -55,6 +55,9 @@ class Checkpoint:
             )
         return processor
 
+    def load_image_processor(self) -> Any:
+        return self._load(transformers.AutoImageProcessor)
+
     def load_tokenizer(self) -> Any:
         return self._load(transformers.AutoTokenizer)
 

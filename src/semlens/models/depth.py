@@ -22,7 +22,7 @@ class DepthModel:
     def __init__(self, name: str, device: str) -> None:
         checkpoint = Checkpoint(name, ModelOptions(device=device, dtype="float32"))
         self.inverse = _is_inverse(name, checkpoint.config)
-        self._processor = checkpoint._load(transformers.AutoImageProcessor)
+        self._processor = checkpoint.load_image_processor()
         self._model = checkpoint.load_weights(transformers.AutoModelForDepthEstimation)
 
     def estimate(self, picture: Image) -> NDArray[np.float32]:

@@ -52,7 +52,7 @@ class Detector:
                 "or a MaskFormer, Mask2Former or DETR segmenter."
             )
         self.classes: dict[int, str] = dict(config.id2label)
-        self._processor = checkpoint._load(transformers.AutoImageProcessor)
+        self._processor = checkpoint.load_image_processor()
         usual = config.model_type == "detr" and dict(self._processor.size).get("shortest_edge") == 800
         self._sizing = {"size": _DETR_SIZE} if usual else {}
         self._model = checkpoint.load_weights(

@@ -14,8 +14,6 @@ from semlens.probes.testimony import Testimony
 
 CAPTION = "C"
 _MOST_PAIRS = 3
-# With fewer partners, as with one uploaded photo, there is no data set to balance.
-_ENOUGH_PARTNERS = 8
 
 
 class Judged(NamedTuple):
@@ -27,10 +25,6 @@ class Judged(NamedTuple):
     topic: frozenset[str]
     parent: str
     needs: Thing | None = None
-
-
-def must_balance(context: Context) -> bool:
-    return context.view is None and len(context.partners) >= _ENOUGH_PARTNERS
 
 
 def contraries(trait: Trait, balanced: bool, rng: random.Random) -> list[Judged]:
@@ -64,7 +58,7 @@ def exchanged_claims(context: Context, own: Testimony) -> Iterator[list[Judged]]
             if false := _refuted(theirs, other, own, used, here=False):
                 used |= {true.topic, false.topic}
                 yield [true, false]
-    if not used and must_balance(context):
+    if not used and context.must_balance:
         context.declined["no partner's caption is surely false here"] += 1
     elif not used:
         for fact in list({_topic(fact): fact for fact in facts}.values())[:_MOST_PAIRS]:
@@ -78,7 +72,11 @@ def _refuted(
         if _topic(fact) not in used:
             lacking = next(filter(other.rules_out, reversed(fact.things)), None)
             within = fact.place if fact.preposition in ("in", "on", "at", "down") else None
-            settings = fact.subject.setting, within and within.setting, heading("grounds").get(fact.pastime or "")
+            settings = (
+                fact.subject.setting,
+                within.setting if within else None,
+                heading("grounds").get(fact.pastime or ""),
+            )
             if lacking or any(map(other.is_elsewhere, settings)):
                 return _judged(fact, source, here, lacking)
     return None

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
+from semlens.knowledge import everyday
 from semlens.language.questioning import Caption, Claim, Thing
 from semlens.language.questioning.things import numeral
 from semlens.language.questioning.vocabulary import are_alike, listed, palettes, rows, section
@@ -95,6 +96,8 @@ def _count(testimony: Testimony, thing: Thing, caption: Caption) -> Trait | None
     if any(len(found) > 1 and (len(found) > count or any(other.many for other in found)) for found in mentions):
         return None
     if labelled and (len(labelled) != count or any(entity.crowd for entity in labelled)):
+        return None
+    if thing.kind == "person" and not everyday().indoor.isdisjoint(testimony.evidence.labelled):
         return None
     votes = sum(other.count == count for other in others)
     if not labelled and (votes < testimony.quorum or any(len(m) == 1 and not m[0].many for m in mentions)):

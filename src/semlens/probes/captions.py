@@ -8,7 +8,7 @@ from semlens.core import And, Atom, Constraint, Formula, Or, Probe, Query, Rule,
 from semlens.formats import Sample
 from semlens.language.questioning.wording import there_is, worded
 from semlens.language.words import sentence
-from semlens.probes.caption_claims import CAPTION, Judged, contraries, exchanged_claims, must_balance
+from semlens.probes.caption_claims import CAPTION, Judged, contraries, exchanged_claims
 from semlens.probes.caption_questions import Asked, open_questions
 from semlens.probes.caption_traits import traits
 from semlens.probes.context import Context
@@ -49,7 +49,7 @@ def suits(sample: Sample, asking: bool) -> bool:
 
 def generate(context: Context) -> list[Probe]:
     testimony, rng = Testimony(context.evidence, context.declined), context.rng
-    found, balanced = list(traits(testimony)), must_balance(context)
+    found, balanced = list(traits(testimony)), context.must_balance
     asked = [
         (Asked(trait.family, trait.family, trait.questions, trait.value, trait.false), trait.parent)
         for trait in found
@@ -116,7 +116,7 @@ class _Draft:
             for formula in self._fillings(form):
                 sides[bool(formula.evaluate(lambda at: self._plain[at].true))].append(formula)
             # A toss decides the answer, so a form that could come out only one way here is left out.
-            if all(sides) or (any(sides) and not must_balance(self._context)):
+            if all(sides) or (any(sides) and not self._context.must_balance):
                 true = bool(self._rng.getrandbits(1)) if all(sides) else bool(sides[True])
                 formula = self._rng.choice(sides[true])
                 text = worded(formula.substitute(lambda at: self._plain[at].claim), self._context.wording)

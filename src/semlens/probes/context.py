@@ -12,6 +12,8 @@ from semlens.probes.evidence import Evidence, Pairing
 from semlens.probes.subjects import SubjectChooser
 from semlens.probes.tools import Tools
 
+_ENOUGH_IMAGES = 12
+
 
 @dataclass(frozen=True)
 class Context:
@@ -47,9 +49,19 @@ class Context:
 
     @cached_property
     def evidence(self) -> Evidence:
-        return self.pairing.evidence(self.index, Counter())
+        return self.pairing.evidence(self.index)
 
     @cached_property
     def partners(self) -> list[Evidence]:
         """Up to 12 other images of the input, each of which has this one among its own partners."""
         return self.pairing.partners(self.index)
+
+    @property
+    def has_partners(self) -> bool:
+        """A smaller input, such as one uploaded photo, has nothing to balance, and gets whatever is sure."""
+        return len(self.pairing) >= _ENOUGH_IMAGES
+
+    @property
+    def must_balance(self) -> bool:
+        """Whether the rows go into a data set, from which a model could learn the wording."""
+        return self.view is None and self.has_partners

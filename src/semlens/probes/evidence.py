@@ -5,21 +5,22 @@ images are paired, and each asks only about what one of the two shows and the ot
 """
 
 import random
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from semlens.formats import Sample
-from semlens.knowledge import LabelledWorld, everyday
-from semlens.language import Noun, noun
+from semlens.knowledge import LabelledWorld
+from semlens.knowledge.presence import MIN_COVERAGE
+from semlens.language import Noun
+from semlens.probes.mentions import speaks_of
+from semlens.probes.things import things_in
 
 # Each ring gives an image two partners. Every other ring keeps images with a label in common together.
 _RINGS = 6
-_WORD = re.compile(r"[^\W\d_]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,7 @@ class Evidence:
         scene = self.sample.scene
         if scene is None or not self.world.rules_out(scene.searched, self.labelled, name):
             return False
-        return everyday().category.get(name, name).lemma not in _mentioned(self.sample.captions)
+        return not speaks_of(self.sample.captions, name)
 
 
 class Pairing:
@@ -45,10 +46,11 @@ class Pairing:
     def __init__(self, samples: Sequence[Sample], world: LabelledWorld, seed: int) -> None:
         self._samples, self._world, self._seed = samples, world, seed
 
-    def evidence(self, index: int, declined: Counter[str]) -> Evidence:
-        sample = self._samples[index]
-        shows, labelled = ((), ()) if sample.scene is None else self._world.survey(sample.scene, declined)
-        return Evidence(sample, shows, labelled, self._world)
+    def __len__(self) -> int:
+        return len(self._samples)
+
+    def evidence(self, index: int) -> Evidence:
+        return self._all[index]
 
     def partners(self, index: int) -> list[Evidence]:
         others = dict.fromkeys(self._neighbours[index].tolist())
@@ -60,8 +62,15 @@ class Pairing:
 
     @cached_property
     def _all(self) -> list[Evidence]:
-        unused = Counter[str]()
-        return [self.evidence(index, unused) for index in range(len(self._samples))]
+        return list(map(self._weighed, self._samples))
+
+    def _weighed(self, sample: Sample) -> Evidence:
+        if sample.scene is None:
+            return Evidence(sample, (), (), self._world)
+        large, labelled = self._world.survey(sample.scene, Counter())
+        things = things_in(sample.scene, sample.captions, self._world, MIN_COVERAGE)
+        clear = {thing.name for thing in things if thing.clear}
+        return Evidence(sample, tuple(filter(clear.__contains__, large)), labelled, self._world)
 
     @cached_property
     def _neighbours(self) -> np.ndarray:
@@ -79,16 +88,3 @@ class Pairing:
             labels = [self._all[index].labelled for index in order] if turn % 2 else []
             shared = {i: rng.choice(own).lemma if own else "" for i, own in zip(order, labels, strict=False)}
             yield sorted(order, key=shared.__getitem__) if shared else list(order)
-
-
-@lru_cache(maxsize=256)
-def _mentioned(captions: tuple[str, ...]) -> frozenset[str]:
-    """The category of every word and pair of words."""
-    words = _WORD.findall(" ".join(captions).lower())
-    return frozenset(map(_category, {*words, *map("{} {}".format, words, words[1:])}))
-
-
-@lru_cache(maxsize=1 << 16)
-def _category(words: str) -> str:
-    name = noun(words)
-    return everyday().category.get(name, name).lemma

@@ -18,8 +18,6 @@ from semlens.probes.forms import FORMS, MUST_BE, Form
 
 # The budget is shared as if this many partners differed from the image, which is usual.
 _SHARES = 3
-# A smaller input has too few partners for that, and its absent things are the plausible ones, as in an audit.
-_ENOUGH_PARTNERS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +42,7 @@ def exchanged_probes(context: Context) -> list[Probe]:
 
 def _subjects(context: Context) -> Iterator[tuple[list[Noun], list[Noun]]]:
     own, rng = context.evidence, context.rng
-    if len(context.partners) < _ENOUGH_PARTNERS and context.scene:
+    if not context.has_partners and context.scene:
         lacking = list(filter(own.lacks, own.world.absent(context.scene, rng, context.declined)))
         pairs = [(list(own.shows), lacking[start : start + 2]) for start in range(0, len(lacking), 2)]
     else:

@@ -10,12 +10,9 @@ from itertools import permutations, zip_longest
 from semlens.core import Atom, Probe, yes_or_no
 from semlens.formats import Sample
 from semlens.probes.context import Context
-from semlens.probes.distances import check_depth
 from semlens.probes.layout import ACROSS, AWAY, DOWN, Layout, Pair, Wording, has_boxes
 from semlens.probes.sheet import Sheet
 from semlens.probes.things import Referent
-
-__all__ = ["ABOUT", "FAMILIES", "NEEDS", "check_depth", "generate", "suits"]
 
 ABOUT = (
     'The model is asked where one thing is beside another ("Is the dog to the left of the cat?"). Its answer settles '

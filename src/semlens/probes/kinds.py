@@ -1,6 +1,6 @@
 """The kinds of probe. Each is a module of this package, imported when it is first used."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import Protocol, cast
 
@@ -40,3 +40,8 @@ def named_kinds(asked: str | Iterable[str]) -> list[str]:
         if kind not in (*KINDS, "all"):
             raise InputError(f"--probes has no kind {kind!r}. Choose from: {', '.join(KINDS)}, or all.")
     return [] if "all" in names else names
+
+
+def suited_kinds(named: Sequence[str], samples: Sequence[Sample], asking: bool) -> list[str]:
+    """Of the kinds named, or else of all, those that some sample gives work to."""
+    return [kind for kind in named or KINDS if any(generator(kind).suits(sample, asking) for sample in samples)]

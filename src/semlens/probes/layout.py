@@ -16,8 +16,8 @@ from semlens.probes.things import Referent
 
 # Between two boxes and between their middles, as shares of the picture.
 _GAP, _STRIDE = 0.01, 0.12
-# Too small an input has no wording to be learned from, and keeps every pair.
-_ENOUGH_PARTNERS = 5
+# Between the like edges of two that overlap, and between their middles.
+_LEAD, _OVERLAPPING = 0.04, 0.16
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,10 +92,7 @@ class Layout:
 
     def _is_fair(self, pair: Pair) -> bool:
         """A lamp is higher than a couch, and a fork nearer than a wall, without a look at the picture."""
-        context = self._context
-        if are_peers(pair.first.name, pair.second.name):
-            return True
-        return context.view is not None or len(context.partners) < _ENOUGH_PARTNERS
+        return are_peers(pair.first.name, pair.second.name) or not self._context.must_balance
 
     def _partner_reverses(self, pair: Pair) -> bool:
         """Whether a partner will ask in the same words, and have the other answer."""
@@ -118,8 +115,13 @@ class Layout:
 
 
 def _apart(things: Sequence[Referent], axis: int) -> list[Pair]:
-    return [
-        Pair(a, b)
-        for a, b in permutations(things, 2)
-        if a.box[axis + 2] + _GAP <= b.box[axis] and b.middle(axis) - a.middle(axis) >= _STRIDE
-    ]
+    return [Pair(a, b) for a, b in permutations(things, 2) if _comes_before(a, b, axis)]
+
+
+def _comes_before(a: Referent, b: Referent, axis: int) -> bool:
+    """With a gap, or else so far that it clearly starts first and ends first."""
+    (a_start, a_end), (b_start, b_end) = a.box[axis::2], b.box[axis::2]
+    stride = b.middle(axis) - a.middle(axis)
+    if a_end + _GAP <= b_start:
+        return stride >= _STRIDE
+    return min(b_start - a_start, b_end - a_end) >= _LEAD and stride >= _OVERLAPPING and not (a.spread or b.spread)

@@ -12,7 +12,7 @@ from semlens.formats import Dataset, Sample, Vocabulary, read_input, read_vocabu
 from semlens.formats.joining import joined
 from semlens.language import WORDINGS
 from semlens.probes.given import choices
-from semlens.probes.kinds import KINDS, generator, named_kinds
+from semlens.probes.kinds import KINDS, generator, named_kinds, suited_kinds
 from semlens.probes.tools import Tools
 
 PathLike = str | os.PathLike[str]
@@ -53,11 +53,12 @@ def plan_probes(
     if named is None:
         named = _audited_by_default(dataset) if asking else []
     files = [annotations] if isinstance(annotations, str | os.PathLike) else annotations
-    companion = not named or not {"logic", "options"}.issuperset(named) or dataset.kind == "COCO captions"
-    dataset = joined(dataset, source, map(Path, files)) if companion or files else dataset
+    # An audit's logic probes make no use of captions, so they are not read for it.
+    companion = not (asking and named and {"logic", "options"}.issuperset(named)) or dataset.kind == "COCO captions"
+    dataset = joined(dataset, source, map(Path, files), companion)
 
     samples = dataset.samples
-    kinds = [kind for kind in named or KINDS if any(generator(kind).suits(sample, asking) for sample in samples)]
+    kinds = suited_kinds(named, samples, asking)
     if tools.detector and all(sample.scene for sample in samples):
         raise InputError(f"--detector has no use with {source}, whose objects are labelled. Leave it out.")
     if not tools.detector and _needs_detector(samples, named, kinds):
@@ -134,11 +135,4 @@ def _check_tools(tools: Tools, kinds: Sequence[str], samples: Sequence[Sample]) 
     for option, kind in (("depth", "geometry"), ("inpainter", "mutations")):
         if getattr(tools, option) is not None and kind not in kinds:
             raise InputError(f"--{option} serves the probe kind {kind}, which is not among {', '.join(kinds)}.")
-    if tools.depth is not None:
-        from semlens.probes.distances import check_depth
-
-        check_depth(tools.depth, tools.device, (sample.name for sample in samples))
-    if tools.inpainter is not None:
-        from semlens.models.inpainter import load_inpainter
-
-        load_inpainter(tools.inpainter)
+    tools.load(sample.name for sample in samples)

@@ -7,7 +7,7 @@ from semlens.core import YES_NO, Atom, Constraint, Probe, Query, Rule
 from semlens.formats import Question, Sample
 from semlens.knowledge import everyday, related
 from semlens.language import Noun, compose, parse, question
-from semlens.language.mutating import coloured, masked, slots
+from semlens.language.mutating import coloured, is_sound, masked, slots
 from semlens.models import OpenQuestion
 from semlens.probes.context import Context
 from semlens.probes.given import choices, given_query, references
@@ -30,6 +30,8 @@ _FAR = {
     "brown": "blue purple", "white": "purple orange green red", "black": "yellow green pink orange blue",
     "gray": "yellow red green orange", "silver": "yellow red green orange",
 }  # fmt: skip
+# People differ on which of these a thing is.
+_DULL = ("brown", "white", "black", "gray", "silver")
 _UNKNOWN = "can't say"
 
 
@@ -44,6 +46,8 @@ def generate(context: Context) -> list[Probe]:
         draft = _Draft(context, given, room)
         if draft.original.label is None and context.view is None:
             context.declined["no label"] += 1
+        elif not is_sound(given.text):
+            context.declined["question has a slip or an unknown word"] += 1
         elif room > 0:
             for mutate in context.rng.sample([draft.negate, draft.substitute, draft.recolour, draft.mask], 4):
                 mutate()
@@ -107,7 +111,7 @@ class _Draft:
         true = 0 if named else self._add(thing.question(colour), "yes", "colour", "is it this colour")
         false = self._add(thing.question(other), "no", "colour", "is it this colour")
         self.rules.append(Rule(false, ~Atom(true), only=False))
-        if not named:
+        if not named and colour not in _DULL:
             options = tuple(self._context.rng.sample([colour, other], 2))
             text = str(OpenQuestion(f"What is not the color of {thing.thing}?", options))
             self._add(text, other, "negated_choice", "what is not", options)

@@ -12,10 +12,13 @@ from semlens.knowledge.presence import MIN_CONFIDENCE
 from semlens.language import noun
 from semlens.language.rewriting.inflection import plural
 from semlens.probes.evidence import Evidence
-from semlens.probes.things import DOMINANT, Referent, is_one_thing, mentions, things_in
+from semlens.probes.mentions import speaks_of
+from semlens.probes.things import Referent, is_one_thing, things_in
 
 # A thing is the one that is meant if it is this many times the size of all others of its name.
 _STANDS_OUT = 6
+# With this share of the picture, one of a numerous kind is meant even if a scene graph left out others.
+_PROMINENT = 0.04
 _SAME_PLACE = 0.6
 _MOST = 12
 
@@ -25,14 +28,12 @@ def referents(evidence: Evidence, declined: Counter[str]) -> list[Referent]:
     scene = evidence.sample.scene
     if scene is None or not scene.width or not scene.height:
         return []
-    complete, mentioned = scene.searched is not None, mentions(evidence.sample.captions)
-    things = things_in(scene, mentioned)
+    complete, captions = scene.searched is not None, evidence.sample.captions
+    things = things_in(scene, captions, evidence.world)
     # Sizes are judged here, so the world is asked only which names make a fair question.
     enlarged = tuple(Entity(entity.name, area=scene.width * scene.height) for entity in scene.entities)
     askable = set(evidence.world.survey(replace(scene, entities=enlarged), Counter())[0])
-    several = {category(name) for name in mentioned if name.number == "plural" and name.lemma != name.text}
-    if not complete and _hides_people(things):
-        several.add(noun("person"))
+    crowded = not complete and _hides_people(things)
     found: dict[str, Referent] = {}
     for thing in things:
         if thing.name not in askable or not (complete or is_one_thing(thing.name)):
@@ -41,7 +42,8 @@ def referents(evidence: Evidence, declined: Counter[str]) -> list[Referent]:
             declined["tiny, hidden or uncertain object"] += 1
         else:
             rivals = _rivals(thing, things, complete)
-            more = thing.name.number != "plural" and category(thing.name) in several
+            several = speaks_of(captions, thing.name, several=True) or (crowded and is_person(thing.name))
+            more = thing.name.number != "plural" and several
             names = [_alone(thing, rivals, complete, more), _together(thing, rivals, more) if complete else None]
             if not any(names):
                 declined["its name may fit several things"] += 1
@@ -67,9 +69,11 @@ def _alone(thing: Referent, rivals: list[Referent], complete: bool, several: boo
     if several and not (complete and rivals):
         return None
     numerous = not naming().numerous.isdisjoint((thing.name, category(thing.name)))
-    needs_colour = numerous and not complete and thing.size < DOMINANT
-    for words in _descriptions(thing, complete):
-        if (words or not needs_colour) and all(any(_rules_out(word, rival) for word in words) for rival in rivals):
+    if numerous and not complete and thing.size < _PROMINENT:
+        return None
+    # A scene graph may give a wrong colour, or leave out another thing of the same colour.
+    for words in _descriptions(thing) if complete else [()]:
+        if all(any(_rules_out(word, rival) for word in words) for rival in rivals):
             return replace(thing, text=" ".join(["the", *words, thing.name.text]))
     if complete and len(rivals) == 1 and thing.name not in everyday().overlooked:
         twin = rivals[0]
@@ -97,13 +101,12 @@ def _together(thing: Referent, rivals: list[Referent], several: bool) -> Referen
     return None
 
 
-def _descriptions(thing: Referent, complete: bool) -> Iterator[tuple[str, ...]]:
+def _descriptions(thing: Referent) -> Iterator[tuple[str, ...]]:
     """Adjectives in the order of English, fewest first. People are not told apart by colour."""
     facts, sure = naming(), [word for word, belief in thing.entity.attributes.items() if belief >= MIN_CONFIDENCE]
     colours = [word for word in sure if word in facts.colours]
     words = colours if len(colours) == 1 and not is_person(thing.name) else []
-    if complete:
-        words += [word for word in facts.opposites if word in sure]
+    words += [word for word in facts.opposites if word in sure]
     for count in range(len(words) + 1):
         for chosen in combinations(words, count):
             yield tuple(sorted(chosen, key=lambda word: word not in ("large", "small")))

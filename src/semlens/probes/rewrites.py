@@ -37,8 +37,6 @@ FAMILIES = {
 _MOST_REWRITES = 5
 # Nearly every statement can be negated. Where there is a choice only this share are, to leave room for the rest.
 _NEGATED = 0.4
-# A smaller input has too few partners to balance anything, and gets whatever is sure.
-_ENOUGH_PARTNERS = 8
 _DENIAL = "it is not true that "
 # "She" has nobody to refer to in a question of its own.
 _UNASKABLE = re.compile(r"(?:he|she|it is not true both) ")
@@ -60,7 +58,7 @@ def suits(sample: Sample, asking: bool) -> bool:
 
 def generate(context: Context) -> list[Probe]:
     own, rng, partners = context.evidence, context.rng, context.partners
-    balanced = context.view is None and len(partners) >= _ENOUGH_PARTNERS
+    balanced = context.must_balance
     statements = true_statements(own, context.declined)
     upright = context.scene is not None and context.photo.fits(context.scene)
     contrasts = [*exchanged(own, partners, rng), *counted(own, partners, rng), *twinned(own, statements, upright, rng)]

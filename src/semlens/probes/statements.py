@@ -63,7 +63,8 @@ def sure_counts(evidence: Evidence) -> dict[Noun, int]:
             entities = _named(scene, name)
             sizes = [scene.coverage(entity) or 0 for entity in entities]
             clear = min(sizes) >= max(_LEAST_COVERAGE, _LEAST_SHARE * max(sizes))
-            if clear and len(sizes) <= _MOST_COUNTED and not any(entity.crowd for entity in entities):
+            hidden = name.lemma == "person" and not everyday().indoor.isdisjoint(evidence.labelled)
+            if clear and len(sizes) <= _MOST_COUNTED and not hidden and not any(entity.crowd for entity in entities):
                 counts[name] = len(sizes)
     return counts
 
@@ -116,7 +117,7 @@ def _from_graph(evidence: Evidence) -> Iterator[str]:
     for entity, name, is_whole in zip(scene.entities, names, whole, strict=True):
         sure = [word for word, confidence in entity.attributes.items() if confidence == 1] if is_whole else []
         colours = [word for word in sure if word in among("colours")]
-        if len(colours) == 1 and being(name.lemma) != "person":
+        if len(colours) == 1 and being(name.lemma) != "person" and name.lemma not in ("zebra", "giraffe"):
             yield f"there {_be(name)} {noun(f'{colours[0]} {name.text}').indefinite}"
         yield from (f"{name.indefinite} {_be(name)} {word}" for word in sure if word in among("doing"))
     for relation in scene.relations:

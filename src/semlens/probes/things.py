@@ -1,26 +1,27 @@
 """The things in a scene, and which of them a viewer would surely see."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 
 from semlens.core import Entity, Scene
-from semlens.knowledge import everyday
+from semlens.knowledge import LabelledWorld, everyday
 from semlens.knowledge.naming import category, is_distinct, is_person
 from semlens.knowledge.presence import MIN_CONFIDENCE, MIN_COVERAGE
 from semlens.language import Noun, noun
 from semlens.language.sides import SIDE
+from semlens.probes.mentions import speaks_of
 
 Box = tuple[float, float, float, float]
 
 # Shares of the picture. A thing that a caption names, or that was rendered, may be small. At the frame it may be just
 # a sliver, and a person just an arm.
 _VOUCHED, _STRIKING, _CUT_OFF, _CUT_OFF_PERSON = 0.004, 0.01, 0.04, 0.1
-# With this share of the picture, a thing is the one that is meant even if a scene graph left out another.
+# With this share of the picture, a label is believed with nothing to bear it out.
 DOMINANT = 0.1
 # An outline that fills less of its box than this is mostly hidden.
 _MIN_FILL = 0.2
-_WORD = re.compile(r"[^\W\d_]+")
+# When this many captions pass over a thing, its label is in doubt.
+_SEVERAL = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,27 +55,23 @@ class Referent:
         return _area((max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])))
 
 
-def things_in(scene: Scene, mentioned: Sequence[Noun]) -> list[Referent]:
-    """Every entity, as yet with no text, largest first."""
-    vouched, things = set(map(category, mentioned)), []
-    described = _described(scene) if scene.searched is None else set()
+def things_in(scene: Scene, captions: tuple[str, ...], world: LabelledWorld, smallest: float = 0) -> list[Referent]:
+    """Every entity that covers the `smallest` share of the picture, as yet with no text, largest first."""
+    things, described = [], _described(scene) if scene.searched is None else set()
     for index, entity in enumerate(scene.entities):
+        if (size := scene.coverage(entity) or 0) < smallest:
+            continue
         name, box = noun(entity.name), _shares(entity, scene)
-        least = _VOUCHED if entity.depth is not None and entity.area is not None else _least(name, box, vouched)
-        if described and index not in described:
+        if entity.depth is not None and entity.area is not None:
+            least = _VOUCHED
+        elif described and index not in described:
             least = DOMINANT
-        elif described and not is_person(name):
-            least = max(least / 2, _STRIKING)
-        size = min(scene.coverage(entity) or 0, _area(box))
+        else:
+            least = _least(name, box, captions, world, bool(described))
+        size = min(size, _area(box)) if entity.xyxy else size
         clear = entity.confidence >= MIN_CONFIDENCE and size >= max(least, _MIN_FILL * _area(box))
         things.append(Referent("", name, entity, box, clear and not entity.crowd))
     return sorted(things, key=lambda thing: (-thing.size, thing.box, thing.name.lemma))
-
-
-def mentions(captions: Sequence[str]) -> list[Noun]:
-    """Every word and pair of words, read as a noun."""
-    words = _WORD.findall(" ".join(captions).lower())
-    return [noun(text) for text in (*words, *map("{} {}".format, words, words[1:])) if not text.startswith("a ")]
 
 
 def is_one_thing(name: Noun) -> bool:
@@ -89,13 +86,18 @@ def _described(scene: Scene) -> set[int]:
     return described
 
 
-def _least(name: Noun, box: Box, vouched: set[Noun]) -> float:
+def _least(name: Noun, box: Box, captions: tuple[str, ...], world: LabelledWorld, described: bool) -> float:
+    """The share of the picture from which its label is believed."""
     at_the_frame = min(box[0], box[1], 1 - box[2], 1 - box[3]) < 0.01
-    if category(name) in vouched:
+    if speaks_of(captions, name):
         return MIN_COVERAGE if at_the_frame else _VOUCHED
+    passed_over = len(captions) >= _SEVERAL
+    if world.is_guessed(name):
+        return inf if passed_over else DOMINANT
     if at_the_frame:
         return _CUT_OFF_PERSON if is_person(name) else _CUT_OFF
-    return _STRIKING if category(name) in everyday().conspicuous else MIN_COVERAGE
+    striking = category(name) in everyday().conspicuous or (described and not is_person(name))
+    return _STRIKING if striking and not passed_over else MIN_COVERAGE
 
 
 def _shares(entity: Entity, scene: Scene) -> Box:

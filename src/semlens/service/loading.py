@@ -35,22 +35,10 @@ def create_app(
     tools = Tools.named(detector, depth, inpainter, model_options.get("device", "auto"))
     if model is None and (idle := sorted(model_options.keys() - {"device"})):
         raise InputError(f"--{idle[0].replace('_', '-')} is an option of the model. Add --model, or leave it out.")
-    _load(tools)
-    answerer = None if model is None else load_model(model, **model_options)
-    return application(Workshop(answerer, tools, limits), access)
-
-
-def _load(tools: Tools) -> None:
-    """Now, so that a fault stops the server from starting, and not a request. Each loader keeps what it loaded."""
+    tools.load()
     if tools.detector:
         from semlens.models.detector import load_detector
 
         load_detector(tools.detector, tools.device)
-    if tools.depth:
-        from semlens.probes.distances import check_depth
-
-        check_depth(tools.depth, tools.device)
-    if tools.inpainter:
-        from semlens.models.inpainter import load_inpainter
-
-        load_inpainter(tools.inpainter)
+    answerer = None if model is None else load_model(model, **model_options)
+    return application(Workshop(answerer, tools, limits), access)

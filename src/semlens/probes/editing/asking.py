@@ -18,9 +18,6 @@ from semlens.probes.editing.removal import Removal
 
 Bundles = Iterator[list[Pair]]
 
-# With fewer partners than this, the absent things are the plausible ones.
-_ENOUGH_PARTNERS = 8
-
 
 def mutation_probe(context: Context, scene: Scene) -> Probe | None:
     census = Census(context, scene)
@@ -115,7 +112,7 @@ def _exchange(context: Context, names: list[Noun], used: list[Noun]) -> tuple[No
     own, rng = context.evidence, context.rng
     if not (names := [name for name in names if name in own.shows]):
         return None
-    if len(context.partners) < _ENOUGH_PARTNERS and context.scene:
+    if not context.has_partners and context.scene:
         absent = list(islice(filter(own.lacks, own.world.absent(context.scene, rng, context.declined)), 2))
         options = [(name, other) for name in names for other in absent]
     else:

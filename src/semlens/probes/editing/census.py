@@ -18,6 +18,7 @@ from semlens.probes.editing.doubt import Doubt
 from semlens.probes.editing.shapes import area, pieces
 from semlens.probes.editing.testimony import Testimony
 from semlens.probes.editing.things import things
+from semlens.probes.mentions import speaks_of
 
 _MOST_COUNTED = 5
 # The share of the picture, and of the largest of its kind, below which people overlook an instance.
@@ -37,6 +38,7 @@ class Census:
 
     def __init__(self, context: Context, scene: Scene) -> None:
         self.scene, self.canvas, self.testimony = scene, Canvas(context.photo, scene), Testimony(context.sample)
+        self._evidence = context.evidence
         self.instances: defaultdict[Noun, list[Entity]] = defaultdict(list)
         # A scene graph also boxes parts and scenery, which overlap everything.
         wholes = [e for e in scene.entities if scene.searched is not None or is_distinct(noun(e.name))]
@@ -123,8 +125,11 @@ class Census:
 
     def _is_plain_to_see(self, name: Noun) -> bool:
         """Labellers also mark slivers at the edge, and things that they had to zoom in on to guess at."""
-        largest, mentioned = max(self.confident(name), key=self.size), self.testimony.mentions(name)
-        if mentioned is False and name in things("guessed"):
+        largest, captions = max(self.confident(name), key=self.size), self._evidence.sample.captions
+        mentioned = speaks_of(captions, name) if captions else None
+        # Of these labels, only those that the evidence bears out are believed.
+        needs_more = self._evidence.world.is_guessed(name) or self.scene.searched is None
+        if needs_more and not mentioned and name not in self._evidence.shows:
             return False
         return self.size(largest) >= _PLAIN[mentioned] * (3 if self._is_cut_off(largest) else 1)
 

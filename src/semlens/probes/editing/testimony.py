@@ -48,10 +48,6 @@ class Testimony:
                     return True
         return False
 
-    def mentions(self, name: Noun) -> bool | None:
-        """None where there are no captions."""
-        return any(any(_mentions(words, name)) for words in self._captions) if self._captions else None
-
     def describing(self, name: Noun) -> set[str]:
         """The words that come just before it, and the answers to questions about its colour."""
         said = {word for words in self._captions for mention in _mentions(words, name) for word in mention.before}
