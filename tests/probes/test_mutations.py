@@ -200,7 +200,11 @@ SPLIT = Outline.of(oval(MIDDLE) & (np.abs(np.arange(SIZE[0]) - 120) > 5))
         ([ZEBRAS[0], thing("zebra", (20, 25, 70, 70))], {}, "instances overlap"),
         ([ZEBRAS[0], thing("zebra", MIDDLE, mask=SPLIT)], {}, "a mask is in pieces"),
         ([thing("bus", LEFT), thing("bus", RIGHT), thing("truck", MIDDLE)], {}, "a look-alike is in the picture"),
-        ([thing("chair", LEFT), thing("chair", RIGHT)], {}, "a kind of thing that is often left unlabelled"),
+        (
+            [thing("cup", LEFT), thing("cup", RIGHT)],
+            {"captions": ("Two cups.",)},
+            "a kind of thing that is often left unlabelled",
+        ),
         (ZEBRAS, {"captions": ("Four young zebras graze.",)}, "captions or answers give another count"),
         (ZEBRAS[:1], {"captions": ("Zebras graze.",)}, "captions or answers give another count"),
         (ZEBRAS, {"questions": (Question("How many zebras?", ("two",)),)}, "captions or answers give another count"),

@@ -101,7 +101,12 @@ def _is_mass(phrase: str, head: str) -> bool:
         return False  # "Raccoon" is first a fur.
     if known.fields[sense] in ("plant", "person"):  # "Garlic" is first a plant, and "macaroni" a dandy.
         sense = next((other for other in senses if known.fields[other] == "food"), sense)
-    return known.fields[sense] == "substance" or not _mass_kinds().isdisjoint(known.ancestry(sense))
+    return known.fields[sense] == "substance" or _is_kind_of_mass(sense)
+
+
+@lru_cache(maxsize=65536)
+def _is_kind_of_mass(sense: int) -> bool:
+    return sense in _mass_kinds() or any(map(_is_kind_of_mass, lexicon().kinds[sense]))
 
 
 @cache

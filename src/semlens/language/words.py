@@ -5,8 +5,8 @@
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 import msgspec
@@ -76,8 +76,9 @@ def tagged(words: Sequence[str]) -> list[Tags]:
 
 def is_known(word: str) -> bool:
     """Whether a lower-case word is listed or counted, and so is not classed by its ending alone."""
-    is_listed = any(word in _classes_in(section) for section in ("closed", "further", "phrases"))
-    return is_listed or word in _counts().seen or any(_analyses(word))
+    if word in _counts().seen or _analyses(word):
+        return True
+    return any(word in _classes_in(section) for section in ("closed", "further", "phrases"))
 
 
 def likeliest(word: str) -> str:
@@ -161,9 +162,9 @@ def tags(word: str) -> Tags:
 
 
 def _open_classes(word: str) -> dict[str, float]:
-    counts, possible = _counts(), Counter[str]()
+    counts, possible = _counts(), dict[str, int]()
     for tag, lemma in _analyses(word):
-        possible[tag] += counts.lemmas[_KINDS[tag]][lemma] + 1
+        possible[tag] = possible.get(tag, 0) + counts.lemmas[_KINDS[tag]][lemma] + 1
     seen = counts.seen.get(word, {})
     if not possible and not seen:
         if "-" in word.strip("-"):
@@ -173,8 +174,9 @@ def _open_classes(word: str) -> dict[str, float]:
     weights = {tag: count * (1 if tag in possible or not possible else 0.1) for tag, count in seen.items()}
     total = sum(weights.values())
     trust = 0.75 * total / (total + 3) if possible else 1
+    entries = sum(possible.values())
     shares = {
-        tag: trust * weights.get(tag, 0) / (total or 1) + (1 - trust) * possible[tag] / (possible.total() or 1)
+        tag: trust * weights.get(tag, 0) / (total or 1) + (1 - trust) * possible.get(tag, 0) / (entries or 1)
         for tag in (*possible, *weights)
     }
     classes = {tag: min(-math.log(share), 4.5) for tag, share in shares.items() if tag in possible or share > 0.01}
@@ -186,21 +188,23 @@ def _open_classes(word: str) -> dict[str, float]:
     return classes
 
 
-def _analyses(word: str) -> Iterator[tuple[str, str]]:
+@lru_cache(maxsize=65536)
+def _analyses(word: str) -> tuple[tuple[str, str], ...]:
     """Each class that WordNet allows the word, with its base form."""
     counts = _counts()
-    yield from ((tag, word) for kind, tag in _BASE_FORMS.items() if word in counts.lemmas[kind])
+    found = [(tag, word) for kind, tag in _BASE_FORMS.items() if word in counts.lemmas[kind]]
     if word in _SAME_IN_THE_PAST:
-        yield "VN", word
-    for tag, (kind, endings) in _ENDINGS.items():
-        base = counts.irregular[kind].get(word, word)
-        if kind == "verb" and tag != ("VG" if word.endswith("ing") else "VS" if word.endswith("s") else "VN"):
-            continue
-        if base != word:
-            yield tag, base
+        found.append(("VN", word))
+    for tag in ("NS", "VG" if word.endswith("ing") else "VS" if word.endswith("s") else "VN", "ADJ"):
+        kind, endings = _ENDINGS[tag]
+        if (base := counts.irregular[kind].get(word, word)) != word:
+            found.append((tag, base))
         elif not word.endswith("ss"):
-            stems = (word.removesuffix(ending) + added for ending, added in endings if word.endswith(ending))
-            yield from ((tag, stem) for stem in stems if len(stem) > 1 and stem in counts.lemmas[kind])
+            for ending, added in endings:
+                stem = word.removesuffix(ending) + added if word.endswith(ending) else ""
+                if len(stem) > 1 and stem in counts.lemmas[kind]:
+                    found.append((tag, stem))
+    return tuple(found)
 
 
 @lru_cache(maxsize=65536)

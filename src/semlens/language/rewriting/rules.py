@@ -20,6 +20,7 @@ from semlens.language.rewriting.verbs import verb_antonym, verb_synonym
 from semlens.language.rewriting.vocabulary import among, table
 
 _BOUNDS = ("least", "most", "than", "same")
+_EXACT = ("exactly", "only", "just", "total")
 
 
 class Rule(NamedTuple):
@@ -40,11 +41,16 @@ def _verbs_of(name: str) -> list[str]:
     return _verbs(base for verbs in table(name).values() for base in verbs)
 
 
+def _counting() -> list[str]:
+    """A bare "one" is no count that can be edited, and is in most sentences about a pair of images."""
+    return [*(word for word, value in numeral_values().items() if value > 1), *_BOUNDS, *_EXACT]
+
+
 _TRIGGERS: dict[Callable[[Reading], Iterator[Edit]], Callable[[], Iterable[str]]] = {
     noun_antonym: lambda: [*listed_nouns("noun_antonyms"), *table("side_antonyms")],
     verb_antonym: lambda: [*_verbs_of("verb_antonyms"), *table("participle_antonyms")],
     comparative_antonym: lambda: _BOUNDS,
-    number_inverting: numeral_values,
+    number_inverting: _counting,
     pronoun_inverting: tuple,
     subject_object_swap: lambda: [
         *_verbs(among("asymmetric_verbs")),
@@ -54,7 +60,7 @@ _TRIGGERS: dict[Callable[[Reading], Iterator[Edit]], Callable[[], Iterable[str]]
     noun_synonym: lambda: listed_nouns("noun_synonyms"),
     verb_synonym: lambda: [*_verbs_of("verb_synonyms"), *table("participle_synonyms")],
     comparative_synonym: lambda: [*_BOUNDS, *table("comparative_synonyms")],
-    number_preserving: numeral_values,
+    number_preserving: _counting,
     pronoun_preserving: tuple,
     paraphrase: tuple,
 }
