@@ -16,8 +16,8 @@ from semlens.probes.things import Referent
 
 # Between two boxes and between their middles, as shares of the picture.
 _GAP, _STRIDE = 0.01, 0.12
-# Between the like edges of two that overlap, and between their middles.
-_LEAD, _OVERLAPPING = 0.04, 0.16
+# Between the middles of two that overlap.
+_OVERLAPPING = 0.16
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,9 +119,10 @@ def _apart(things: Sequence[Referent], axis: int) -> list[Pair]:
 
 
 def _comes_before(a: Referent, b: Referent, axis: int) -> bool:
-    """With a gap, or else so far that it clearly starts first and ends first."""
-    (a_start, a_end), (b_start, b_end) = a.box[axis::2], b.box[axis::2]
+    """With a gap, or else with each middle clear of the other. A sitter is not to the left of their bench."""
+    a_end, b_start = a.box[axis + 2], b.box[axis]
     stride = b.middle(axis) - a.middle(axis)
     if a_end + _GAP <= b_start:
         return stride >= _STRIDE
-    return min(b_start - a_start, b_end - a_end) >= _LEAD and stride >= _OVERLAPPING and not (a.spread or b.spread)
+    clear = min(b_start - a.middle(axis), b.middle(axis) - a_end) >= _GAP
+    return clear and stride >= _OVERLAPPING and not (a.spread or b.spread)

@@ -120,6 +120,8 @@ class _Draft:
         if not self._fits(1) or (found := masked(self.original.text)) is None:
             return
         (text, label), was = found, self.original.label
+        if was == "no" and any(word in text.split()[3:] for word in ("the", "a", "an")):
+            return  # Nothing can be holding a frisbee that is not there, whatever the mask hides.
         if self._context.view is None:
             self._add(text, label, "masking", "masked", (), wrong=was)
         elif was or self.original.choices:

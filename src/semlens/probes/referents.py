@@ -13,12 +13,10 @@ from semlens.language import noun
 from semlens.language.rewriting.inflection import plural
 from semlens.probes.evidence import Evidence
 from semlens.probes.mentions import speaks_of
-from semlens.probes.things import Referent, is_one_thing, things_in
+from semlens.probes.things import DOMINANT, Referent, is_one_thing, things_in
 
 # A thing is the one that is meant if it is this many times the size of all others of its name.
 _STANDS_OUT = 6
-# With this share of the picture, one of a numerous kind is meant even if a scene graph left out others.
-_PROMINENT = 0.04
 _SAME_PLACE = 0.6
 _MOST = 12
 
@@ -69,7 +67,7 @@ def _alone(thing: Referent, rivals: list[Referent], complete: bool, several: boo
     if several and not (complete and rivals):
         return None
     numerous = not naming().numerous.isdisjoint((thing.name, category(thing.name)))
-    if numerous and not complete and thing.size < _PROMINENT:
+    if numerous and not complete and thing.size < DOMINANT:
         return None
     # A scene graph may give a wrong colour, or leave out another thing of the same colour.
     for words in _descriptions(thing) if complete else [()]:

@@ -117,7 +117,8 @@ def _from_graph(evidence: Evidence) -> Iterator[str]:
     for entity, name, is_whole in zip(scene.entities, names, whole, strict=True):
         sure = [word for word, confidence in entity.attributes.items() if confidence == 1] if is_whole else []
         colours = [word for word in sure if word in among("colours")]
-        if len(colours) == 1 and being(name.lemma) != "person" and name.lemma not in ("zebra", "giraffe"):
+        # A graph gives a vehicle or a patterned animal any one of its colours.
+        if len(colours) == 1 and being(name.lemma) == "animal" and name.lemma not in ("zebra", "giraffe"):
             yield f"there {_be(name)} {noun(f'{colours[0]} {name.text}').indefinite}"
         yield from (f"{name.indefinite} {_be(name)} {word}" for word in sure if word in among("doing"))
     for relation in scene.relations:

@@ -105,6 +105,8 @@ class Testimony:
         subject, target, place = (t and self._vouched(t) for t in (fact.subject, fact.object, fact.place))
         if not subject or (fact.object and not target) or self._is_tiny(subject):
             return None
+        if any(other and other.kind == subject.kind for other in (target, place)):  # As "a cow next to the cow".
+            return None
         verb, said = fact.verb, list(self.said_of(subject))
         if any(_are_rivals(target, other.object) for other in said if other.verb == verb):
             return None

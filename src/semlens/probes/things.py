@@ -16,7 +16,7 @@ Box = tuple[float, float, float, float]
 # Shares of the picture. A thing that a caption names, or that was rendered, may be small. At the frame it may be just
 # a sliver, and a person just an arm.
 _VOUCHED, _STRIKING, _CUT_OFF, _CUT_OFF_PERSON = 0.004, 0.01, 0.04, 0.1
-# With this share of the picture, a label is believed with nothing to bear it out.
+# With this share of the picture, a label needs nothing to bear it out, and its thing is the one that is meant.
 DOMINANT = 0.1
 # An outline that fills less of its box than this is mostly hidden.
 _MIN_FILL = 0.2

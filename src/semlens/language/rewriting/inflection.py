@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from semlens.language.nouns import noun
 from semlens.language.rewriting.vocabulary import table
-from semlens.language.words import third_person, verb_base
+from semlens.language.words import is_known, third_person, verb_base
 
 
 def plural(singular: str) -> str:
@@ -19,7 +19,7 @@ def plural(singular: str) -> str:
 def in_number(word: str, many: bool) -> str | None:
     """A countable noun in the singular or the plural; None if it has no such form."""
     read = noun(word)
-    if read.number == "mass" or (read.number == "plural" and read.lemma == word):
+    if read.number == "mass" or (read.number == "plural" and read.lemma == word) or not is_known(read.lemma):
         return None
     return plural(read.lemma) if many else read.lemma
 

@@ -83,8 +83,8 @@ def is_free(sentence: Sentence, phrase: Phrase) -> bool:
         return False
     if sentence.states[at + 1] == "VN" and (at + 2 in sentence.phrases or sentence.states[at + 2] == "VG"):
         return False  # As in "a pillow covered chair".
-    if at == phrase.body:
-        return True
+    if at == phrase.body:  # "At sea" and "by car" are idioms.
+        return bool(phrase.determiner) or phrase.many or sentence.lower[at - 1] not in ("at", "by")
     before = sentence.lower[at - 1]
     compound = f"{before} {noun(phrase.head).lemma}" in lexicon().words or "K" in tagged((before, phrase.head))[0]
     return before in among("harmless") or (not compound and likeliest(before) not in ("N", "NS", "VG"))

@@ -42,7 +42,7 @@ def _may_be_mutual(link: str, first: str, second: str) -> bool:
     """A dog on a leash has the leash on it, and a girl who holds her mother is held by her."""
     if link in ("in", "on") and not among("clothes", "wrapping").isdisjoint((second, noun(second).lemma)):
         return link == "in" or being(first) is not None
-    return link in among("grappling") and being(first) is not None and being(first) == being(second)
+    return link in among("grappling") and None not in (being(first), being(second))
 
 
 def turned_round(reading: Reading) -> Iterator[Edit]:

@@ -114,6 +114,8 @@ class Census:
     def _may_hide_more(self, name: Noun) -> bool:
         labels, count = [noun(entity.name) for entity in self.likely], len(self.instances[name])
         if is_person(name):
+            if not things("slopes").isdisjoint(labels):
+                return True
             # Each has a board or a bicycle, and so they give no one else away.
             labels = [label for label in labels if label not in things("gear") or labels.count(label) > count]
         return (
@@ -148,6 +150,8 @@ def _is_echo(faint: Entity, other: Entity) -> bool:
 
 def plural(name: Noun) -> str | None:
     """None for what has no singular and plural to count with."""
+    if name.text.isupper() and name.number == "singular":
+        return f"{name.text}s"
     first, space, last = name.text.rpartition(" ")
     many = in_number(last, many=True) if name.number == "singular" and " of " not in name.text else None
     return many and first + space + many
