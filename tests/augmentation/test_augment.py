@@ -115,6 +115,23 @@ def test_damaged_and_missing_images_are_named_and_skipped(tmp_path):
     assert {row["parent_image"] for row in rows_of(tmp_path / "out")}.isdisjoint({"001.png", "002.png"})
 
 
+def test_a_small_budget_still_gives_logic_probes(coco, tmp_path):
+    assert 12 <= semlens.augment(coco, tmp_path, probes="logic", questions_per_image=2)["questions"] <= 24
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp"])
+def test_a_photos_position_is_not_exported(tmp_path, suffix):
+    exif = Image.Exif()
+    exif.get_ifd(0x8825)[18] = "secret place"
+    toy_world.picture(["dog"]).save(tmp_path / f"a.{suffix}", exif=exif.tobytes())
+    (tmp_path / "q.csv").write_text(f"image,question,answer\na.{suffix},Is the dog to the left of the cat?,yes\n")
+    semlens.augment(tmp_path / "q.csv", tmp_path / "out")
+    [original] = {row["file_name"] for row in rows_of(tmp_path / "out") if not row["edit"]}
+    assert b"secret place" in (tmp_path / f"a.{suffix}").read_bytes()
+    assert not any(b"secret place" in data for data in contents(tmp_path / "out").values())
+    assert Image.open(tmp_path / "out" / original).tobytes() == Image.open(tmp_path / f"a.{suffix}").tobytes()
+
+
 def test_nothing_is_overwritten(coco, photos, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(RunError, match=r"already holds notes\.txt"):
@@ -147,7 +164,7 @@ def test_a_stopped_run_leaves_nothing(coco, tmp_path, monkeypatch):
         ({"detector": "any"}, "--detector has no use"),
         ({"workers": 0}, "--workers is 0"),
         ({"limit": 0}, "--limit is 0"),
-        ({"probes": "logic", "vocabulary": ["violin", "harp"]}, "No probe could be made"),
+        ({"probes": "logic", "vocabulary": ["violin", "harp"]}, "No name in --vocabulary is a class"),
     ],
 )
 def test_bad_options_are_explained(coco, tmp_path, options, message):

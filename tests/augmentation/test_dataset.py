@@ -64,7 +64,7 @@ def test_splits_share_no_image_in_any_epoch(coco):
 
 @pytest.mark.parametrize("kept", [0, 10**6])
 def test_changing_one_rows_picture_leaves_the_others_alone(coco, kept, monkeypatch):
-    monkeypatch.setattr(dataset, "_KEPT_PIXELS", kept)
+    monkeypatch.setattr(dataset, "_MIXED_PIXELS", kept)
     for row in probes(coco):
         assert are_right([row])
         row["image"].paste("black", (0, 0, 80, 40))

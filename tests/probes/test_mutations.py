@@ -13,6 +13,7 @@ from PIL import Image, ImageDraw
 from semlens.core import Entity, ModelError, Scene
 from semlens.formats import Photo, Question, Sample
 from semlens.formats.masks import Outline
+from semlens.formats.photo import MISFIT
 from semlens.probes import ProbeMaker, Tools, mutations
 from semlens.probes.editing.paint import COLOURS, Paint
 
@@ -262,7 +263,7 @@ def test_an_edit_changes_a_copy_and_only_near_its_object(scale):
 def test_labels_of_another_shape_are_declined():
     buffer = io.BytesIO()
     Image.new("RGB", SIZE[::-1]).save(buffer, "BMP")
-    assert made(ZEBRAS, photo=Photo(buffer.getvalue())) == ([], {"the labels do not fit the picture": 1})
+    assert made(ZEBRAS, photo=Photo(buffer.getvalue())) == ([], {MISFIT: 1})
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)

@@ -40,9 +40,11 @@ class Augmenter:
         made = Augmented(sample.name)
         try:
             photo = Photo(sample.read())
-            key, split = str(index), self._split(photo.digest)
+            key, split = f"{index}.{turn}" if turn else str(index), self._split(photo.digest)
             if only not in (None, split):
                 return made
+            if job.tools.detector and sample.scene is None:
+                _ = photo.picture  # Raises what stopped the detector.
             pictures = Pictures(sample.name, photo)
             probes = self._maker.make(index, photo, None, job.probes, job.questions_per_image, made.declined, turn)
             made.examples += examples_of(probes, pictures.file_name, key, split, made.declined)

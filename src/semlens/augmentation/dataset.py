@@ -1,5 +1,6 @@
 """Probes made while a model trains, as a PyTorch dataset."""
 
+import math
 import os
 import random
 import warnings
@@ -17,12 +18,12 @@ from semlens.augmentation.augmenter import Augmented, Augmenter, balanced
 from semlens.augmentation.exports.rows import Row, row_of
 from semlens.augmentation.job import plan
 from semlens.core import InputError
-from semlens.formats import decode
+from semlens.formats.images import decode, header
 from semlens.probes import PathLike
 
-# The rows of this many images are shuffled together. Their pictures stay decoded while they fit in this many pixels.
+# The rows of this many images are shuffled together, or of as many as have this many pixels, since they stay decoded.
 _MIXED_IMAGES = 64
-_KEPT_PIXELS = 32_000_000
+_MIXED_PIXELS = 64_000_000
 # An epoch's second pass over the images takes a turn that no other epoch will.
 _TURNS_APART = 2**32
 
@@ -83,8 +84,8 @@ class ProbeDataset(IterableDataset[Row]):
         worker, workers = (info.id, info.num_workers) if info else (0, 1)
         part, parts = worker * ranks + rank, workers * ranks
         if self._length is None:
-            return self._rows(epoch, part, parts)
-        return islice(self._endless(epoch, part, parts), len(range(worker, self._length, workers)))
+            return self._rows(epoch, part, parts) if parts > 1 else self._passes(epoch, part, parts, range(1))
+        return islice(self._passes(epoch, part, parts, count()), len(range(worker, self._length, workers)))
 
     def __getstate__(self) -> dict[str, Any]:
         # A spawned worker is in no process group, so it is told its rank.
@@ -98,10 +99,10 @@ class ProbeDataset(IterableDataset[Row]):
     def _rank(self) -> tuple[int, int]:
         return self._shard or _distributed_rank() or (0, 1)
 
-    def _endless(self, epoch: int, part: int, parts: int) -> Iterator[Row]:
+    def _passes(self, epoch: int, part: int, parts: int, laps: Iterable[int]) -> Iterator[Row]:
         """Fresh probes, pass after pass. Each takes the next part of the images, since one part may give no rows."""
         empty = 0
-        for lap in count():
+        for lap in laps:
             empty += 1
             for row in self._rows(epoch, (part + lap) % parts, parts, lap):
                 empty = 0
@@ -115,13 +116,13 @@ class ProbeDataset(IterableDataset[Row]):
             random.Random(f"{self._job.seed} order {epoch}").shuffle(order)
         rng = random.Random(f"{self._job.seed} rows {epoch} {lap} {part}")
         results = balanced(self._made(order[part::parts], epoch + lap * _TURNS_APART))
-        while mixed := list(islice(results, _MIXED_IMAGES if self._shuffle else 1)):
+        for mixed in _buffers(results, _MIXED_IMAGES if self._shuffle else 1):
             examples = [example for made in mixed for example in made.examples]
             if self._shuffle:
                 rng.shuffle(examples)
-            pictures = _Decoded({name: data for made in mixed for name, data in made.files.items()})
+            pictures = {name: decode(data) for made in mixed for name, data in made.files.items()}
             for example in examples:
-                picture = pictures.copy_of(example.file_name)
+                picture = pictures[example.file_name].copy()
                 yield {"image": self._transform(picture) if self._transform else picture, **row_of(example)}
 
     def _made(self, indices: Iterable[int], turn: int) -> Iterator[Augmented]:
@@ -134,19 +135,15 @@ class ProbeDataset(IterableDataset[Row]):
                 yield made
 
 
-class _Decoded:
-    def __init__(self, files: dict[str, bytes]) -> None:
-        self._files, self._room = files, _KEPT_PIXELS
-        self._kept: dict[str, Image.Image] = {}
-
-    def copy_of(self, name: str) -> Image.Image:
-        """A picture that the caller may change."""
-        if name not in self._kept:
-            picture = decode(self._files[name])
-            if (pixels := picture.width * picture.height) > self._room:
-                return picture
-            self._kept[name], self._room = picture, self._room - pixels
-        return self._kept[name].copy()
+def _buffers(results: Iterable[Augmented], most: int) -> Iterator[list[Augmented]]:
+    buffer, pixels = [], 0
+    for made in results:
+        buffer.append(made)
+        pixels += sum(math.prod(header(data).size) for data in made.files.values())
+        if len(buffer) == most or pixels >= _MIXED_PIXELS:
+            yield buffer
+            buffer, pixels = [], 0
+    yield buffer
 
 
 def _distributed_rank() -> tuple[int, int] | None:

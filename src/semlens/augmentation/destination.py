@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from semlens.core import RunError
@@ -24,6 +24,7 @@ def check_usable(folder: Path, source: Path) -> None:
 @contextmanager
 def filling(folder: Path) -> Iterator[Path]:
     """A hidden folder, whose content moves into `folder` if the block ends without an error."""
+    is_new = not folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for stale in folder.glob(f"{_PARTIAL}*"):  # From a run that was killed.
@@ -33,6 +34,8 @@ def filling(folder: Path) -> Iterator[Path]:
             for path in sorted(Path(name).iterdir()):
                 path.rename(folder / path.name)
     except OSError as error:
-        raise RunError(
-            f"Cannot write in {folder}: {error.strerror}. Free some space, or choose another --out."
-        ) from error
+        raise RunError(f"Cannot write in {folder}: {error.strerror}. Choose another --out.") from error
+    finally:
+        if is_new:
+            with suppress(OSError):  # It holds the export.
+                folder.rmdir()

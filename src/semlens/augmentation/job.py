@@ -11,6 +11,7 @@ from semlens.probes import PathLike, Tools, check_draw, plan_probes, scanned, ta
 from semlens.runtime.crew import Crew
 
 _SPLITS = ("train", "validation", "test")
+_SHORT = dict.fromkeys(("val", "valid", "dev"), "validation")
 _QUESTIONS_FOR_A_KIND = 48
 
 
@@ -67,7 +68,7 @@ def _shares(splits: str | Mapping[str, float] | None) -> dict[str, float]:
         return {"train": 1.0}
     try:
         pairs = splits.items() if isinstance(splits, Mapping) else [part.split("=") for part in splits.split(",")]
-        shares = {str(name).strip().lower(): float(share) for name, share in pairs}
+        shares = {_SHORT.get(word := str(name).strip().lower(), word): float(share) for name, share in pairs}
     except ValueError:
         shares = {}
     if not set(shares) <= set(_SPLITS) or not math.isclose(sum(shares.values()), 1) or min(shares.values()) <= 0:

@@ -20,16 +20,19 @@ _SPLIT_WORD = re.compile(
 )
 # At four bytes each and with the tag, these fit in a file name.
 _STEM_CHARACTERS = 56
-_JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7]")
+# These may say where a photo was taken, and by whom. Their JPEG segments are APP1 and APP13.
+_METADATA = frozenset(["exif", "xmp", "photoshop", "Raw profile type exif"])
+_JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 
 
 class Pictures:
-    """The files of one image and its edits. The original keeps its bytes if every loader will read them alike."""
+    """The files of one image and its edits. The original keeps its encoding if every loader will read them alike."""
 
     def __init__(self, name: str, photo: Photo) -> None:
         self._photo, header = photo, photo.header
         plain = header.mode in ("RGB", "L") and not header.has_transparency_data and photo.orientation == 1
-        self._as_it_is = plain and header.format in _SUFFIXES
+        self._has_metadata = not _METADATA.isdisjoint(header.info)
+        self._as_it_is = plain and header.format in (("JPEG",) if self._has_metadata else _SUFFIXES)
         self._format = "JPEG" if header.format in ("JPEG", "MPO") else "PNG"
         suffixes = _SUFFIXES[str(header.format) if self._as_it_is else self._format]
         self._source = name
@@ -59,13 +62,23 @@ class Pictures:
         data = self._photo.data
         # A damaged file must not reach a training run.
         decode(_without_last_scan(data) if self._format == "JPEG" else data, at_least=1)
-        return data
+        return _without_metadata(data) if self._has_metadata else data
 
     def _encoded(self, picture: Image.Image) -> bytes:
         buffer = io.BytesIO()
         options = {"quality": 95, "subsampling": 0} if self._format == "JPEG" else {"compress_level": 1}
-        picture.save(buffer, self._format, exif=b"", icc_profile=None, **options)
+        picture.save(buffer, self._format, exif=b"", xmp=b"", comment=b"", icc_profile=None, **options)
         return buffer.getvalue()
+
+
+def _without_metadata(jpeg: bytes) -> bytes:
+    """The same pixels, without decoding them."""
+    kept, at = [jpeg[:2]], 2
+    while (marker := _JPEG_MARKER.search(jpeg, at)) and marker[0] != b"\xff\xda":
+        at = marker.end() + int.from_bytes(jpeg[marker.end() : marker.end() + 2])
+        if marker[0] not in (b"\xff\xe1", b"\xff\xed"):
+            kept.append(jpeg[marker.start() : at])
+    return b"".join([*kept, jpeg[at:]])
 
 
 def _without_last_scan(jpeg: bytes) -> bytes:

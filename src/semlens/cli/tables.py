@@ -41,6 +41,8 @@ def print_summary(summary: dict[str, Any], out: Path) -> None:
         after = [percent(repaired_score(rates, name))] * repaired
         table.add_row(title, percent(rates[name]["value"]), bounds, *after, *constants)
     console.print(table)
+    if repaired and not summary["probes"].keys() <= {"logic", "options", "given"}:
+        console.print("Repair mends not, and, or, and the order of options. Other contradictions stay.")
     if summary["input"]["kind"] not in ("COCO", "GQA"):
         print_reasons(console, "Records left out", summary["input"]["left_out"])
         print_reasons(console, "Declined", summary["declined"])

@@ -8,6 +8,7 @@ from PIL import Image
 from semlens.core import Scene
 from semlens.formats.images import decode, header, orientation
 
+MISFIT = "the width and height in the annotations are not the picture's, or EXIF turns it"
 _SAME_SHAPE = 0.02
 
 

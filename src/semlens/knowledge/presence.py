@@ -4,11 +4,12 @@ import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from semlens.core import Scene
 from semlens.knowledge.everyday import everyday
 from semlens.knowledge.relatives import related
-from semlens.language import Noun, noun
+from semlens.language import Noun, lexicon, noun
 
 # An object is asked about when its largest instance covers this share of the picture.
 MIN_COVERAGE = 0.02
@@ -18,8 +19,18 @@ _AMPLE_COVERAGE = 0.1
 # A name that comes with a present one more often than this is more likely missed than absent.
 _TOO_USUAL = 0.5
 _USUAL_AFTER = 20
-# Class names such as "no helmet", "cat or dog" and "3" would change the logic of a question, or mean nothing.
-_UNASKABLE = re.compile(r"^(?:no|not|non|without)\b|\b(?:and|or)\b|^[\W\d]*$|^(?:class|label|category) ?\d+$")
+_UNASKABLE = re.compile(
+    r"^(?:no|not|non|with|without)\b|\b(?:and|or)\b|/|^[\W\d]*$|^(?:class|label|category) ?\d+$| v\d+$|"
+    r"^(?:good|bad|ok|normal|none|other|unknown)$"
+)
+
+
+@lru_cache(maxsize=1 << 14)
+def is_unaskable(name: Noun) -> bool:
+    """Class names such as "no helmet", "cat or dog", "3" and "damaged" hold logic, or name no thing."""
+    if _UNASKABLE.search(name.lemma):
+        return True
+    return name.lemma.endswith(("ed", "ing")) and " " not in name.lemma and name.lemma not in lexicon().words
 
 
 class LabelledWorld:
@@ -116,7 +127,7 @@ class LabelledWorld:
         return self._vocabulary is None or name in self._vocabulary
 
     def _is_doubtful(self, name: Noun, labelled: Iterable[Noun]) -> bool:
-        if self._vocabulary is None and (name in everyday().vague or _UNASKABLE.search(name.lemma)):
+        if self._vocabulary is None and (name in everyday().vague or is_unaskable(name)):
             return True
         return name in everyday().mistaken and not everyday().mistaken[name].isdisjoint(labelled)
 
@@ -135,6 +146,7 @@ class LabelledWorld:
         return any(
             other in companions
             or related(name, other)
+            or (name.lemma == "person" and is_unaskable(other))  # "No helmet" is said of someone.
             or (
                 name in self._familiar
                 and self._count[other] >= _USUAL_AFTER

@@ -1,10 +1,13 @@
 """Which names are so close that the presence of one leaves the absence of the other in doubt."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from semlens.knowledge.everyday import everyday
 from semlens.language import Noun, lexicon
+
+_BETWEEN_WORDS = re.compile(r"\W+")
 
 
 class _Meaning(NamedTuple):
@@ -16,7 +19,8 @@ class _Meaning(NamedTuple):
 @lru_cache(maxsize=1 << 17)
 def related(first: Noun, second: Noun) -> bool:
     """Whether two names are synonyms or lookalikes, or one is a kind or a part of the other."""
-    if f" {first.lemma} " in f" {second.lemma} " or f" {second.lemma} " in f" {first.lemma} ":
+    one, other = (f" {_BETWEEN_WORDS.sub(' ', name.lemma)} " for name in (first, second))
+    if one in other or other in one:
         return True
     if any(first in group and second in group for group in everyday().lookalikes):
         return True

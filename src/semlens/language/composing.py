@@ -66,7 +66,9 @@ def _plain_part(question: str) -> Part:
     words = words_of(question)
     match parse_parts(words):
         case Atom(Clause(sure=True) as clause) if is_yes_no(question):
-            return clause
+            # "Can you tell me if there is a dog?" is not about what you can tell.
+            if clause.subject != ("you",) or clause.predicate[0] not in _OPENS_A_CLAUSE:
+                return clause
     return words
 
 

@@ -12,6 +12,7 @@ from semlens.language.lexicon import lexicon
 Number = Literal["singular", "plural", "mass"]
 
 _AFTER_HEAD = re.compile(r" (?:of|with|without|on|in|at|for|under|near|wearing|holding|riding|carrying) | \(")
+_CAMEL_CASE = re.compile(r"\b(?:[A-Z][a-z]{2,}){2,}\b")
 PLURAL_ENDINGS = (("s", ""), ("ies", "y"), ("es", ""), ("men", "man"))
 _VOWEL_SOUND = re.compile(
     r"(?!e[uw]|onc?e\b|u[bcfkrstv][aeiou]|uni(?![dmn])|unani|ukr|u-)[aeiou]|h(?:our|eir|onest|ono)|[fhlmnrsx]-"
@@ -41,7 +42,7 @@ def noun(label: str) -> Noun:
     >>> [noun(label).indefinite for label in ("Umbrella", "skis", "broccoli", "suv", "some rebar")]
     ['an umbrella', 'skis', 'broccoli', 'an SUV', 'rebar']
     """
-    words = unicodedata.normalize("NFC", label).replace("_", " ").split()
+    words = _CAMEL_CASE.sub(_spaced, unicodedata.normalize("NFC", label).replace("_", " ")).split()
     given = words.pop(0).lower() if len(words) > 1 and words[0].lower() in ("a", "an", "some", "the") else ""
     shouted = len(words) > 1 and label.isupper()
     text = " ".join(_cased(word, shouted) for word in words)
@@ -58,6 +59,12 @@ def noun(label: str) -> Noun:
 @cache
 def _facts() -> dict[str, Any]:
     return {name: set(value.split()) if isinstance(value, str) else value for name, value in toml("nouns").items()}
+
+
+def _spaced(match: re.Match[str]) -> str:
+    """As "Traffic Cone" for "TrafficCone". A name that does not end in a known thing stays whole."""
+    *_, last = parts = re.findall("[A-Z][a-z]+", match[0])
+    return " ".join(parts) if (_singular(last.lower()) or last.lower()) in lexicon().words else match[0]
 
 
 def _cased(word: str, shouted: bool) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from semlens.knowledge import everyday
 from semlens.language.questioning import Caption, Claim, Thing
 from semlens.language.questioning.things import numeral
 from semlens.language.questioning.vocabulary import are_alike, listed, palettes, rows, section
@@ -97,7 +96,9 @@ def _count(testimony: Testimony, thing: Thing, caption: Caption) -> Trait | None
         return None
     if labelled and (len(labelled) != count or any(entity.crowd for entity in labelled)):
         return None
-    if thing.kind == "person" and not everyday().indoor.isdisjoint(testimony.evidence.labelled):
+    if thing.kind == "person" and testimony.evidence.may_hide_people:
+        return None
+    if testimony.may_have_more(thing.kind):
         return None
     votes = sum(other.count == count for other in others)
     if not labelled and (votes < testimony.quorum or any(len(m) == 1 and not m[0].many for m in mentions)):

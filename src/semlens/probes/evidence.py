@@ -13,8 +13,8 @@ from functools import cached_property
 import numpy as np
 
 from semlens.formats import Sample
-from semlens.knowledge import LabelledWorld
-from semlens.knowledge.presence import MIN_COVERAGE
+from semlens.knowledge import LabelledWorld, everyday
+from semlens.knowledge.presence import MIN_COVERAGE, is_unaskable
 from semlens.language import Noun
 from semlens.probes.mentions import speaks_of
 from semlens.probes.things import things_in
@@ -31,6 +31,11 @@ class Evidence:
     shows: tuple[Noun, ...]
     labelled: tuple[Noun, ...]
     world: LabelledWorld
+
+    @property
+    def may_hide_people(self) -> bool:
+        """Among furniture, or under a label such as "no helmet", there may be more than are labelled as people."""
+        return any(name in everyday().indoor or is_unaskable(name) for name in self.labelled)
 
     def lacks(self, name: Noun) -> bool:
         """Whether the labels rule the thing out, and no caption speaks of it. Silence alone proves nothing."""
@@ -85,6 +90,9 @@ class Pairing:
         order = sorted(range(len(self._samples)), key=lambda index: self._samples[index].name)
         for turn in range(_RINGS):
             rng.shuffle(order)
-            labels = [self._all[index].labelled for index in order] if turn % 2 else []
-            shared = {i: rng.choice(own).lemma if own else "" for i, own in zip(order, labels, strict=False)}
-            yield sorted(order, key=shared.__getitem__) if shared else list(order)
+            places = {}
+            for index in order:
+                own = self._all[index]
+                # Images that show nothing stay among themselves, or the few that do might never meet.
+                places[index] = not own.shows, rng.choice(own.labelled).lemma if turn % 2 and own.labelled else ""
+            yield sorted(order, key=places.__getitem__)

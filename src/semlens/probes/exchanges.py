@@ -30,13 +30,15 @@ class _Filled:
 def exchanged_probes(context: Context) -> list[Probe]:
     probes, room = [], context.budget
     for present, absent in _subjects(context):
-        if room <= len(present) + len(absent):
+        if room < 2:
             break
+        if room < 2 * (len(present) + len(absent)):
+            present, absent = present[:1], absent[:1]
         count = min(room - len(present) - len(absent), -(-context.budget // _SHARES))
         probes.append(_probe(context, present, absent, count))
         room -= len(probes[-1].queries)
     if not probes:
-        context.declined["nothing is sure to be present here and absent elsewhere"] += 1
+        context.declined["no other labelled image surely differs from it both ways"] += 1
     return probes
 
 

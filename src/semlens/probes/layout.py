@@ -7,6 +7,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from semlens.formats import Sample
+from semlens.formats.photo import MISFIT
 from semlens.knowledge.naming import are_peers
 from semlens.language.words import sentence
 from semlens.probes.context import Context
@@ -64,7 +65,7 @@ class Layout:
         self._context = context
         fits = context.scene is not None and context.photo.fits(context.scene)
         if context.scene is not None and not fits:
-            context.declined["the boxes may not fit the picture"] += 1
+            context.declined[MISFIT] += 1
         self.things = list(filter(wanted, referents(context.evidence, context.declined))) if fits else []
 
     def across(self) -> list[Pair]:

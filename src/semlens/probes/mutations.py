@@ -2,6 +2,7 @@
 
 from semlens.core import Probe
 from semlens.formats import Sample
+from semlens.formats.photo import MISFIT
 from semlens.probes.context import Context
 
 ABOUT = (
@@ -29,7 +30,7 @@ def generate(context: Context) -> list[Probe]:
     from semlens.probes.editing.asking import mutation_probe
 
     if context.scene is None or not context.photo.fits(context.scene):
-        context.declined["the labels do not fit the picture"] += 1
+        context.declined[MISFIT] += 1
         return []
     probe = mutation_probe(context, context.scene)
     return [probe] if probe else []

@@ -10,7 +10,8 @@ from pathlib import Path
 from semlens.core import YES_NO, InputError
 from semlens.formats import Dataset, Sample, Vocabulary, read_input, read_vocabulary
 from semlens.formats.joining import joined
-from semlens.language import WORDINGS
+from semlens.knowledge.presence import is_unaskable
+from semlens.language import WORDINGS, noun
 from semlens.probes.given import choices
 from semlens.probes.kinds import KINDS, generator, named_kinds, suited_kinds
 from semlens.probes.tools import Tools
@@ -20,7 +21,7 @@ PathLike = str | os.PathLike[str]
 MAX_QUESTIONS_PER_IMAGE = 1000
 # These can work from a detector's scenes.
 _SEEING = ("logic", "mutations", "geometry", "mirror")
-_LISTED_MISSING = 20
+_LISTED = 20
 
 _log = logging.getLogger("semlens")
 
@@ -73,6 +74,7 @@ def plan_probes(
     if not kinds:
         raise InputError(f"{source} has nothing to take labels from. Add answers, --annotations or --detector.")
     _check_tools(tools, kinds, samples)
+    _check_names(source, samples, names, asking)
     return Plan(dataset, kinds, tools, names)
 
 
@@ -94,8 +96,8 @@ def taken(samples: Sequence[Sample], limit: int | None) -> int:
         elif count - len(missing) == limit:
             break
     if missing:
-        more = f", and {len(missing) - _LISTED_MISSING:,} more" * (len(missing) > _LISTED_MISSING)
-        listed = ", ".join(map(repr, missing[:_LISTED_MISSING]))
+        more = f", and {len(missing) - _LISTED:,} more" * (len(missing) > _LISTED)
+        listed = ", ".join(map(repr, missing[:_LISTED]))
         _log.warning("Missing images, which will be skipped (%d of %d): %s%s", len(missing), count, listed, more)
     return count
 
@@ -129,6 +131,19 @@ def _needs_detector(samples: Sequence[Sample], named: Sequence[str], suited: Seq
     if named:
         return any(kind in _SEEING and kind not in suited for kind in named)
     return not any(sample.captions or sample.questions for sample in samples)
+
+
+def _check_names(source: Path, samples: Sequence[Sample], vocabulary: Sequence[str] | None, asking: bool) -> None:
+    classes = sorted({name for names in {s.scene.searched for s in samples if s.scene} for name in names or ()})
+    if vocabulary is None:
+        if unfit := [name for name in classes if is_unaskable(noun(name))]:
+            listed = ", ".join(map(repr, unfit[:_LISTED]))
+            _log.warning("Classes whose names fit no question, and are not asked about (%d): %s", len(unfit), listed)
+    elif classes and not asking and set(map(noun, classes)).isdisjoint(map(noun, vocabulary)):
+        raise InputError(
+            f"No name in --vocabulary is a class of {source}, so there are no labels for it. "
+            f"Choose from its classes, such as {', '.join(map(repr, classes[:5]))}."
+        )
 
 
 def _check_tools(tools: Tools, kinds: Sequence[str], samples: Sequence[Sample]) -> None:

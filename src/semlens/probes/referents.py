@@ -36,7 +36,7 @@ def referents(evidence: Evidence, declined: Counter[str]) -> list[Referent]:
     for thing in things:
         if thing.name not in askable or not (complete or is_one_thing(thing.name)):
             declined["not one distinct thing"] += 1
-        elif not thing.clear:
+        elif not thing.clear or not thing.size:
             declined["tiny, hidden or uncertain object"] += 1
         else:
             rivals = _rivals(thing, things, complete)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 from semlens.core import Entity, Scene
@@ -16,7 +16,7 @@ from semlens.language.rewriting.sentences import read_sentence
 from semlens.language.rewriting.vocabulary import among, being
 from semlens.probes.evidence import Evidence
 from semlens.probes.referents import referents
-from semlens.probes.things import Box
+from semlens.probes.things import SAME_THING, Box, Referent, shares
 
 _MOST_COUNTED = 5
 # Each thing counted covers this share of the picture, and this share of what the largest covers.
@@ -63,8 +63,8 @@ def sure_counts(evidence: Evidence) -> dict[Noun, int]:
             entities = _named(scene, name)
             sizes = [scene.coverage(entity) or 0 for entity in entities]
             clear = min(sizes) >= max(_LEAST_COVERAGE, _LEAST_SHARE * max(sizes))
-            hidden = name.lemma == "person" and not everyday().indoor.isdisjoint(evidence.labelled)
-            if clear and len(sizes) <= _MOST_COUNTED and not hidden and not any(entity.crowd for entity in entities):
+            hidden = name.lemma == "person" and evidence.may_hide_people
+            if clear and len(sizes) <= _MOST_COUNTED and not hidden and _are_apart(scene, entities):
                 counts[name] = len(sizes)
     return counts
 
@@ -75,6 +75,8 @@ def stands_alone(head: str, evidence: Evidence) -> bool:
     for sentence in filter(None, map(read_sentence, evidence.sample.captions)):
         alike = [phrase for phrase in sentence.phrases.values() if phrase.head and kind(phrase.head) == own]
         if len(alike) > 1 or any(phrase.many for phrase in alike) or (own == "person" and sentence.has(_PEOPLE)):
+            return False
+        if scene is None and sentence.has(among("further")):
             return False
     if scene is None:
         return True
@@ -136,6 +138,13 @@ def _be(name: Noun) -> str:
 
 def _named(scene: Scene, name: Noun) -> list[Entity]:
     return [entity for entity in scene.entities if noun(entity.name) == name]
+
+
+def _are_apart(scene: Scene, entities: list[Entity]) -> bool:
+    """Not if one is a crowd, or two boxes may be of the same thing."""
+    things = [Referent("", noun(entity.name), entity, shares(entity, scene)) for entity in entities]
+    twice = any(a.overlap(b) > SAME_THING * min(a.size, b.size) for a, b in combinations(things, 2))
+    return not twice and not any(entity.crowd for entity in entities)
 
 
 def _is_unmistakable(name: Noun, evidence: Evidence) -> bool:

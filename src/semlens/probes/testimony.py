@@ -11,6 +11,7 @@ from semlens.language import noun
 from semlens.language.questioning import Caption, Fact, Thing, kind_of, read_caption
 from semlens.language.questioning.things import ANYONE
 from semlens.language.questioning.vocabulary import are_apart, heading, listed
+from semlens.language.rewriting.vocabulary import among
 from semlens.probes.evidence import Evidence
 
 POSTURES = ("sit", "stand", "lie")
@@ -55,6 +56,10 @@ class Testimony:
         """All that is mentioned or labelled."""
         return list(dict.fromkeys([*(thing.kind for thing in self.things), *self._instances]))
 
+    def may_have_more(self, kind: str) -> bool:
+        """Whether a caption hints at others, as "a third" does, and no labels say how many there are."""
+        return not self.instances(kind) and not self.words.isdisjoint(among("further"))
+
     def instances(self, kind: str) -> list[Entity]:
         return self._instances.get(kind, [])
 
@@ -65,7 +70,7 @@ class Testimony:
     def is_identifiable(self, thing: Thing) -> bool:
         """Whether "the" and its name pick out one thing, or one group."""
         mentions = [[other for other in caption.things if _may_match(other, thing)] for caption in self.captions]
-        if any(len(found) > 1 for found in mentions):
+        if any(len(found) > 1 for found in mentions) or self.may_have_more(thing.kind):
             return False
         if thing.many or any(found[0].many or found[0].crowd for found in mentions if found):
             whole = all(found[0].many for found in mentions if found)

@@ -18,6 +18,8 @@ Box = tuple[float, float, float, float]
 _VOUCHED, _STRIKING, _CUT_OFF, _CUT_OFF_PERSON = 0.004, 0.01, 0.04, 0.1
 # With this share of the picture, a label needs nothing to bear it out, and its thing is the one that is meant.
 DOMINANT = 0.1
+# Two boxes that share more of the smaller may be of one thing, or of one that hides the other.
+SAME_THING = 0.5
 # An outline that fills less of its box than this is mostly hidden.
 _MIN_FILL = 0.2
 # When this many captions pass over a thing, its label is in doubt.
@@ -61,7 +63,7 @@ def things_in(scene: Scene, captions: tuple[str, ...], world: LabelledWorld, sma
     for index, entity in enumerate(scene.entities):
         if (size := scene.coverage(entity) or 0) < smallest:
             continue
-        name, box = noun(entity.name), _shares(entity, scene)
+        name, box = noun(entity.name), shares(entity, scene)
         if entity.depth is not None and entity.area is not None:
             least = _VOUCHED
         elif described and index not in described:
@@ -100,7 +102,7 @@ def _least(name: Noun, box: Box, captions: tuple[str, ...], world: LabelledWorld
     return _STRIKING if striking and not passed_over else MIN_COVERAGE
 
 
-def _shares(entity: Entity, scene: Scene) -> Box:
+def shares(entity: Entity, scene: Scene) -> Box:
     extents = (scene.width or 1, scene.height or 1) * 2
     left, top, right, bottom = (
         min(max(value / extent, 0), 1) for value, extent in zip(entity.xyxy or (0, 0, 0, 0), extents, strict=True)

@@ -13,8 +13,8 @@ from semlens.language.rewriting.vocabulary import among
 
 _WORD = re.compile(r"[a-z]+(?:[&-][a-z]+)*")
 _MONOCHROME = re.compile(r"black (?:and |& )?white (?:photo|picture|image|shot|scene|view)|in black and white")
+_UNSEEN = re.compile(r"\b(?:out of|outside(?: of)?|off) (?:the )?(?:frame|view|sight|shot|picture|camera)\b")
 _OPENINGS = (("there", "is"), ("there", "are"), ("this", "is"), ("here", "is"))
-_UNREAL = frozenset(["without", "or", "pretending", "pretends", "isn't", "statue", "painting", "drawing", "poster"])
 _AFTER_A_THING = frozenset(["", "PREP", "VG", "VN", "VS", "BE", "WHO", "WHEN", "ADV", "TO", "AND", "COMMA", "ADJ"])
 _PARTICLES = frozenset(["down", "up", "together", "around", "outside", "alone"])
 
@@ -76,7 +76,7 @@ def read_caption(text: str) -> Caption:
         if phrase.head and phrase.start >= end:
             thing, end = read_thing(sentence, phrase)
             things.append(thing)
-    if sentence.has(among("negative")) or sentence.has(_UNREAL):
+    if sentence.has(among("negative")) or sentence.has(listed("unreal")) or _UNSEEN.search(lower):
         return replace(caption, things=tuple(replace(thing, clear=False) for thing in things))
     spaced = f" {' '.join(words)} "
     time = next((time for phrase, time in heading("times").items() if f" {phrase} " in spaced), None)

@@ -9,7 +9,7 @@ import numpy as np
 from semlens.core import Entity, Scene
 from semlens.knowledge import everyday, related
 from semlens.knowledge.naming import category, is_distinct, is_person
-from semlens.knowledge.presence import MIN_CONFIDENCE
+from semlens.knowledge.presence import MIN_CONFIDENCE, is_unaskable
 from semlens.language import Noun, noun
 from semlens.language.rewriting.inflection import in_number
 from semlens.probes.context import Context
@@ -19,12 +19,11 @@ from semlens.probes.editing.shapes import area, pieces
 from semlens.probes.editing.testimony import Testimony
 from semlens.probes.editing.things import things
 from semlens.probes.mentions import speaks_of
+from semlens.probes.things import SAME_THING
 
 _MOST_COUNTED = 5
 # The share of the picture, and of the largest of its kind, below which people overlook an instance.
 _TINY, _DWARFED = 0.004, 0.1
-# Two boxes that share more of the smaller may be of one thing, or of one that hides the other.
-_OVERLAP = 0.5
 # With more labels than this, some things usually have none.
 _BUSY = 25
 # A detection below this casts doubt on its own name, and on nothing else.
@@ -93,7 +92,7 @@ class Census:
         if min(map(self.size, found)) < max(_TINY, _DWARFED * max(map(self.size, found))):
             raise Doubt("a tiny instance")
         for first, second in combinations(map(self.canvas.box, found), 2):
-            if area(first & second) > _OVERLAP * min(area(first), area(second)):
+            if area(first & second) > SAME_THING * min(area(first), area(second)):
                 raise Doubt("instances overlap")
         for entity in found:
             parts = pieces(extent := self.canvas.extent(entity))
@@ -108,13 +107,13 @@ class Census:
         same = [other for other in self.instances if other != name and category(other) == category(name)]
         alike = [other for other in self.instances if other != name and related(other, name)]
         if name in things("unmistakable"):
-            alike = [other for other in alike if name.lemma.rpartition(" ")[2] in other.lemma.split()]
+            alike = [other for other in alike if name.lemma.rpartition(" ")[2] in other.lemma.replace("-", " ").split()]
         return [entity for entity in self.likely if noun(entity.name) in same + alike]
 
     def _may_hide_more(self, name: Noun) -> bool:
         labels, count = [noun(entity.name) for entity in self.likely], len(self.instances[name])
         if is_person(name):
-            if not things("slopes").isdisjoint(labels):
+            if not things("slopes").isdisjoint(labels) or any(map(is_unaskable, labels)):
                 return True
             # Each has a board or a bicycle, and so they give no one else away.
             labels = [label for label in labels if label not in things("gear") or labels.count(label) > count]
@@ -153,5 +152,7 @@ def plural(name: Noun) -> str | None:
     if name.text.isupper() and name.number == "singular":
         return f"{name.text}s"
     first, space, last = name.text.rpartition(" ")
-    many = in_number(last, many=True) if name.number == "singular" and " of " not in name.text else None
+    if " of " in name.text or "-" in last or (first and last.endswith(("ing", "ed"))):  # As in "person sitting".
+        return None
+    many = in_number(last, many=True) if name.number == "singular" else None
     return many and first + space + many
