@@ -131,3 +131,10 @@ def test_embedded_images_and_masks_travel_to_workers(write, tmp_path):
     copy = pickle.loads(pickle.dumps(sample))
     mask = np.asarray(copy.scene.entities[0].mask)
     assert copy == sample and mask.any() and (mask == np.asarray(sample.scene.entities[0].mask)).all()
+
+
+def test_an_object_from_file_names_to_captions(tmp_path):
+    for name in ("a.jpg", "b.jpg", "c.jpg"):
+        (tmp_path / name).touch()
+    (tmp_path / "said.json").write_text('{"a.jpg": ["A cat.", "Tea."], "b.jpg": "A dog.", "c.jpg": []}')
+    assert said(read_input(tmp_path / "said.json")) == {"a.jpg": ("A cat.", "Tea."), "b.jpg": ("A dog.",)}

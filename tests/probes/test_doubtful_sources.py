@@ -65,3 +65,9 @@ def test_an_object_with_no_box_has_no_side():
 def test_class_names_and_requests_are_read_as_meant():
     assert noun("TrafficCone").indefinite == "a traffic cone"
     assert compose(~parse("Can you tell me if there is a dog?")) is None
+
+
+def test_things_that_overlap_are_only_further_to_the_left():
+    texts = asked("geometry", scene(thing("dog", 10, size=50), thing("cat", 50, size=50)))
+    assert texts
+    assert all("further to the" in text for text in texts)

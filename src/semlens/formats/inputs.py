@@ -21,6 +21,7 @@ from semlens.formats.vqa import read_vqa
 
 _ACCEPTED = "Give a folder of images, COCO, GQA or CLEVR annotations, or a file of questions or captions."
 _OWN_LISTS = ("conversations", "sentences", "captions")
+_TEXTS = re.compile(rb'(?:\[\s*)?["\]]')
 _LIST = re.compile(rb"\[\s*\{")
 
 
@@ -67,6 +68,9 @@ def _read_object(path: Path, text: str, images: Path | None) -> Dataset:
         return gqa_dataset(path, text, images)
     if "imageId" in first:
         return read_gqa_questions(path, top, images)
+    if top and all(is_image(Path(name)) and _TEXTS.match(raw) for name, raw in top.items()):
+        listed = msgspec.json.encode([{"image": name, "captions": raw} for name, raw in top.items()])
+        return _read_json(path, listed.decode(), images)
     for captions in (False, True):
         if _is_record((key for key, raw in top.items() if not _LIST.match(raw) or key in _OWN_LISTS), captions):
             return _read_json(path, text, images)

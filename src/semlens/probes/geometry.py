@@ -10,7 +10,7 @@ from itertools import permutations, zip_longest
 from semlens.core import Atom, Probe, yes_or_no
 from semlens.formats import Sample
 from semlens.probes.context import Context
-from semlens.probes.layout import ACROSS, AWAY, DOWN, Layout, Pair, Wording, has_boxes
+from semlens.probes.layout import ACROSS, AWAY, DOWN, Layout, Pair, Wording, fitting, has_boxes
 from semlens.probes.sheet import Sheet
 from semlens.probes.things import Referent
 
@@ -36,7 +36,7 @@ def suits(sample: Sample, asking: bool) -> bool:
 def generate(context: Context) -> list[Probe]:
     layout, sheet, rng = Layout(context), Sheet(context, "geometry"), context.rng
     axes = [
-        [(row, rng.choice(wordings)) for row in _rows(pairs, rng)]
+        [(row, rng.choice(fitting(wordings, row))) for row in _rows(pairs, rng)]
         for pairs, wordings in ((layout.across(), ACROSS), (layout.down(), DOWN), (layout.away(), AWAY))
     ]
     rng.shuffle(axes)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 from semlens.formats import Sample
@@ -54,6 +54,12 @@ class Pair(NamedTuple):
 
     first: Referent
     second: Referent
+
+
+def fitting(wordings: Sequence[Wording], row: Sequence[Referent]) -> Sequence[Wording]:
+    """Someone on a bench may be further to the left than it, but is not to the left of it."""
+    overlap = any(first.box[2] > second.box[0] for first, second in combinations(sorted(row, key=lambda t: t.box), 2))
+    return wordings[1:] if wordings is ACROSS and overlap else wordings
 
 
 def has_boxes(sample: Sample, count: int) -> bool:
@@ -120,7 +126,7 @@ def _apart(things: Sequence[Referent], axis: int) -> list[Pair]:
 
 
 def _comes_before(a: Referent, b: Referent, axis: int) -> bool:
-    """With a gap, or else with each middle clear of the other. A sitter is not to the left of their bench."""
+    """With a gap, or else with each middle clear of the other."""
     a_end, b_start = a.box[axis + 2], b.box[axis]
     stride = b.middle(axis) - a.middle(axis)
     if a_end + _GAP <= b_start:

@@ -17,7 +17,7 @@ from semlens.language.sides import SIDE, mirrored
 from semlens.models import OpenQuestion, View
 from semlens.probes.context import Context
 from semlens.probes.given import given_query, references
-from semlens.probes.layout import ACROSS, DOWN, Layout, Wording, has_boxes
+from semlens.probes.layout import ACROSS, DOWN, Layout, Wording, fitting, has_boxes
 from semlens.probes.sheet import Sheet
 from semlens.probes.things import Referent
 
@@ -92,7 +92,10 @@ def _labelled(context: Context, layout: Layout) -> list[list[list[_Twin]]]:
     ]
     families = [
         [_both_words(context, "mirrored_side", _HALF, [thing], half) for thing, half in halves],
-        [_both_words(context, "mirrored_order", rng.choice(ACROSS), pair, true) for pair, true in turns[0]],
+        [
+            _both_words(context, "mirrored_order", rng.choice(fitting(ACROSS, pair)), pair, true)
+            for pair, true in turns[0]
+        ],
         [_both_words(context, "mirrored_height", rng.choice(DOWN), pair, true) for pair, true in turns[1]],
     ]
     for family in families:

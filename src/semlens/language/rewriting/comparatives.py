@@ -15,7 +15,7 @@ def comparative_synonym(reading: Reading) -> Iterator[Edit]:
     sentence = reading.sentence
     for phrase, at, bound, value in counts(sentence):
         other = table("bound_synonyms").get(bound)
-        stilted = value == 1 and other in ("over", "no fewer than")
+        stilted = (value == 1 and other == "no fewer than") or (value < 10 and other == "over")
         if other and not stilted and (other != "over" or sentence.states[phrase.start - 1] != "PREP"):
             yield edit("equivalent", Change(phrase.start, at, other))
     for at, word in enumerate(sentence.words):

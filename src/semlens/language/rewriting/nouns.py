@@ -29,6 +29,8 @@ def noun_antonym(reading: Reading) -> Iterator[Edit]:
             yield edit("contrary", put(at, side), *pins)
     for phrase, lemma, changes in _replacements(sentence, "noun_antonyms"):
         gendered = being(lemma) == "person" and sentence.has(among("gendered"))
+        if phrase.head == plural(phrase.head) and phrase.determiner not in ("a", "an", "one"):
+            continue  # "Multiple sheep" does not show its number.
         if reading.claims and is_present(sentence, phrase) and not gendered and sentence.lower[phrase.end] != "of":
             yield edit("contrary", *changes, ruling_out(reading, phrase.head))
 
