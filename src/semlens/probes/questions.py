@@ -25,11 +25,12 @@ FAMILIES = {
 
 # For each colour, those that nobody would take it for. Most things have some black, white, gray or brown on them.
 _FAR = {
-    "red": "blue green", "orange": "blue green purple", "yellow": "blue purple", "green": "red purple pink orange",
+    "red": "blue green", "orange": "blue green purple", "yellow": "blue purple pink", "green": "red purple pink orange",
     "blue": "orange red yellow pink", "purple": "yellow green orange", "pink": "green blue yellow",
     "brown": "blue purple", "white": "purple orange green red", "black": "yellow green pink orange blue",
     "gray": "yellow red green orange", "silver": "yellow red green orange",
 }  # fmt: skip
+_USUAL = {"red": 28, "blue": 28, "green": 18, "yellow": 12, "orange": 6, "pink": 5, "purple": 3}
 # People differ on which of these a thing is.
 _DULL = ("brown", "white", "black", "gray", "silver")
 _UNKNOWN = "can't say"
@@ -101,13 +102,17 @@ class _Draft:
         colour = (named if self.original.label == "yes" else None) if named else self.original.label
         if (colour := "gray" if colour == "grey" else colour) not in _FAR:
             return
+        if colour in _DULL and self._context.must_balance:  # These could only ever be asked with a yes.
+            return
         said = " ".join(self._answers).split()
         if not named and (said.count(self.original.label or "") < 0.7 * len(self._answers) or "and" in said):
             self._context.declined["answers differ on the colour"] += 1
             return
-        if not (far := [other for other in _FAR[colour].split() if other not in said]):
+        far = [other for other in _FAR[colour].split() if other not in said]
+        # Drawn as true colours come, and dropped if it is not far, each colour is as often false as true.
+        drawn = list(_USUAL) if self._context.must_balance else far
+        if not far or (other := self._context.rng.choices(drawn, [_USUAL[c] for c in drawn])[0]) not in far:
             return
-        other = self._context.rng.choice(far)
         true = 0 if named else self._add(thing.question(colour), "yes", "colour", "is it this colour")
         false = self._add(thing.question(other), "no", "colour", "is it this colour")
         self.rules.append(Rule(false, ~Atom(true), only=False))
