@@ -105,6 +105,29 @@ def test_ray_exports_the_same_bytes(coco, tmp_path, cluster):
     assert all((tmp_path / "ray" / name).read_bytes() == (tmp_path / "alone" / name).read_bytes() for name in files)
 
 
+def test_workers_keep_the_answers_about_every_copy_of_an_image(photos, tmp_path):
+    for number in range(6):
+        (tmp_path / f"{number}.png").write_bytes((photos / "000.png").read_bytes())
+    rows = (f"{number}.png,Is there a {thing}?" for number, thing in enumerate(toy_world.THINGS[:6]))
+    (tmp_path / "q.csv").write_text("\n".join(["image,question", *rows]))
+    log = tmp_path / "asked"
+
+    def model(image, question):
+        log.touch()
+        return 0.9
+
+    semlens.audit(tmp_path / "q.csv", model, tmp_path / "run", workers=2, revision="1")
+    log.unlink()
+    semlens.audit(tmp_path / "q.csv", model, tmp_path / "run", revision="1")
+    assert not log.exists()
+
+
+def test_a_run_keeps_to_its_annotations(coco, photos, tmp_path):
+    semlens.audit(photos, word_spotter, tmp_path, annotations=coco)
+    with pytest.raises(semlens.SemlensError, match="holds another run: its annotations"):
+        semlens.audit(photos, word_spotter, tmp_path)
+
+
 def test_a_served_model_takes_no_workers(coco, tmp_path):
     with pytest.raises(InputError, match="Raise --concurrency"):
         semlens.audit(coco, "name", tmp_path, base_url="http://127.0.0.1:9/v1", workers=2)

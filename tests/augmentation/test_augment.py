@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 import semlens
 from semlens.augmentation.balancing import Balancer
+from semlens.augmentation.destination import filling
 from semlens.augmentation.examples import Example
 from semlens.core import InputError, RunError
 
@@ -124,6 +125,8 @@ def test_a_photos_position_is_not_exported(tmp_path, suffix):
     exif = Image.Exif()
     exif.get_ifd(0x8825)[18] = "secret place"
     toy_world.picture(["dog"]).save(tmp_path / f"a.{suffix}", exif=exif.tobytes())
+    if suffix == "jpg":  # A motion photo has its video there.
+        (tmp_path / "a.jpg").write_bytes((tmp_path / "a.jpg").read_bytes() + b"secret place")
     (tmp_path / "q.csv").write_text(f"image,question,answer\na.{suffix},Is the dog to the left of the cat?,yes\n")
     semlens.augment(tmp_path / "q.csv", tmp_path / "out")
     [original] = {row["file_name"] for row in rows_of(tmp_path / "out") if not row["edit"]}
@@ -141,8 +144,31 @@ def test_nothing_is_overwritten(coco, photos, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
 
 
+def test_a_second_run_leaves_the_first_alone(coco, tmp_path):
+    with filling(tmp_path) as draft:
+        (draft / "rows").write_text("first")
+        assert "Another process is writing" in command("augment", coco, "--out", tmp_path).stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["rows"]
+
+
+def test_wrong_options_are_spread_and_disputed_answers_left_out(photos, tmp_path):
+    rows = [
+        {"image": "000.png", "question": f"Which is number {n}?", "options": list("wxyz"), "answer": "z"}
+        for n in range(40)
+    ]
+    rows += [
+        {"image": "001.png", "question": f"How many {name} are there?", "answers": ["4"] * votes + ["3", "5"] * 2}
+        for name, votes in (("dogs", 4), ("cats", 12))
+    ]
+    (tmp_path / "q.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    semlens.augment(tmp_path / "q.jsonl", tmp_path / "out", images=photos)
+    made = rows_of(tmp_path / "out")
+    assert {row["rejected"] for row in made if row["probe"] == "options" and not row["parent"]} == set("wxy")
+    assert [row["question"] for row in made if row["answer"] == "4"] == ["How many cats are there?"]
+
+
 def test_a_stopped_run_leaves_nothing(coco, tmp_path, monkeypatch):
-    (tmp_path / ".partial-killed").mkdir()
+    (tmp_path / ".partial").mkdir()
     calls = iter(range(100))
     monkeypatch.setattr(Balancer, "keeps", lambda *_: 1 / (50 - next(calls)))
     with pytest.raises(ZeroDivisionError):

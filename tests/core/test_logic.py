@@ -100,6 +100,11 @@ def test_numpy_and_torch_agree(formula, p, answer, only):
     assert constraint.violation(torch.tensor(values)).tolist() == pytest.approx(constraint.violation(values).tolist())
 
 
+def test_every_one_way_rule_on_a_target_is_enforced():
+    either = Constraint(3, (Rule(2, Atom(0), only=True), Rule(2, Atom(1), only=True)))
+    assert either.enforce(np.array([0.1, 0.9, 0.2])).tolist() == [0.1, 0.9, 0.9]
+
+
 def test_descending_the_violation_satisfies_the_constraint():
     constraint = Constraint(4, (Rule(2, Atom(0) & ~Atom(1)), Rule(3, ~Atom(0))))
     logits = torch.tensor([2.0, -2.0, -1.0, 2.0], requires_grad=True)

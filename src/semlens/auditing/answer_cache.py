@@ -37,6 +37,17 @@ def store_key(photo: Photo, info: ModelInfo) -> str:
     return hashlib.sha256(msgspec.json.encode([photo.digest, fields])).hexdigest()
 
 
+def merged(first: bytes | None, second: bytes) -> bytes:
+    """Both records' answers. Two workers may each have had a copy of one image."""
+
+    def join(one: _Record, other: _Record) -> _Record:
+        edits = {key: join(one.edits.get(key, _Record()), record) for key, record in other.edits.items()}
+        fields = {name: getattr(one, name) | getattr(other, name) for name in _Record.__struct_fields__}
+        return msgspec.structs.replace(_Record(**fields), edits=one.edits | edits)
+
+    return msgspec.json.encode(join(*(msgspec.json.decode(data or b"{}", type=_Record) for data in (first, second))))
+
+
 class CachedView:
     """A `View` that asks the model only what its record lacks.
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from semlens.auditing import run_folder
-from semlens.auditing.answer_cache import PhotoView, store_key
+from semlens.auditing.answer_cache import PhotoView, merged, store_key
 from semlens.auditing.examining import Examined, Examiner
 from semlens.auditing.findings import Findings
 from semlens.auditing.settings import Settings
@@ -95,7 +95,7 @@ class Job:
             for result, unsaved in done:
                 if unsaved:
                     key, record, seconds = unsaved
-                    store.put(key, record, seconds / crew.workers)
+                    store.put(key, merged(store.get(key), record), seconds / crew.workers)
                 yield result
 
     def _worker(self, load: Callable[[], Answerer], info: ModelInfo) -> Callable[[_Task], _Done]:

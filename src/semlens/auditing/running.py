@@ -82,6 +82,7 @@ def audit(
     info, engine = answerer.info, answerer.engine
 
     places = {"input": str(source.resolve()), "image_folder": str(dataset.images.resolve())}
+    places["annotations"] = ", ".join(sorted(str(path.resolve()) for path in plan.annotations))
     identity = places | {f"model_{k}": v for k, v in asdict(info).items()} | asdict(settings)
     with closing(RunStore(folder)) as store, run_folder.explained(folder):
         stored_images, earlier_seconds = store.totals()

@@ -30,6 +30,8 @@ class Settings:
 
 def check_same_run(out: object, stored: Mapping[str, Any], asked: Mapping[str, Any]) -> None:
     """Refuse settings that differ from the stored ones. Only `repair` may change, and `limit` may grow."""
+    # An older run lacks the settings that came later, which were then unset.
+    stored = {name: None if value else value for name, value in asked.items()} | dict(stored)
     changed = [name for name in stored if name not in ("limit", "repair") and stored[name] != asked.get(name)]
     if (asked["limit"] or math.inf) < (stored["limit"] or math.inf):
         changed.append("limit")

@@ -1,14 +1,13 @@
 """The folder of an export, which gets all of it or nothing."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from semlens.core import RunError
+from filelock import FileLock, Timeout
 
-_PARTIAL = ".partial-"
+from semlens.core import RunError
 
 
 def check_usable(folder: Path, source: Path) -> None:
@@ -17,25 +16,35 @@ def check_usable(folder: Path, source: Path) -> None:
         raise RunError(f"--out {folder} is a file. Give a folder.")
     if source.is_dir() and folder.resolve().is_relative_to(source.resolve()):
         raise RunError(f"--out {folder} is inside the input {source}, and would become part of it. Choose another.")
-    if folder.is_dir() and (taken := [path.name for path in folder.iterdir() if not path.name.startswith(".")]):
-        raise RunError(f"{folder} already holds {min(taken)}. Choose another --out, or remove that folder.")
+    _check_empty(folder)
 
 
 @contextmanager
 def filling(folder: Path) -> Iterator[Path]:
     """A hidden folder, whose content moves into `folder` if the block ends without an error."""
-    is_new = not folder.exists()
+    draft, lock, is_new = folder / ".partial", folder / ".lock", not folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for stale in folder.glob(f"{_PARTIAL}*"):  # From a run that was killed.
-            shutil.rmtree(stale)
-        with tempfile.TemporaryDirectory(prefix=_PARTIAL, dir=folder) as name:
-            yield Path(name)
-            for path in sorted(Path(name).iterdir()):
-                path.rename(folder / path.name)
+        with FileLock(lock, timeout=0):
+            try:
+                _check_empty(folder)
+                shutil.rmtree(draft, ignore_errors=True)  # From a run that was killed.
+                draft.mkdir()
+                yield draft
+                for path in sorted(draft.iterdir()):
+                    path.rename(folder / path.name)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+                with suppress(OSError):
+                    lock.unlink()
+                    if is_new:
+                        folder.rmdir()
+    except Timeout as error:
+        raise RunError(f"Another process is writing in {folder}. Choose another --out.") from error
     except OSError as error:
         raise RunError(f"Cannot write in {folder}: {error.strerror}. Choose another --out.") from error
-    finally:
-        if is_new:
-            with suppress(OSError):  # It holds the export.
-                folder.rmdir()
+
+
+def _check_empty(folder: Path) -> None:
+    if folder.is_dir() and (taken := [path.name for path in folder.iterdir() if not path.name.startswith(".")]):
+        raise RunError(f"{folder} already holds {min(taken)}. Choose another --out, or remove that folder.")

@@ -1,5 +1,6 @@
 """Labelled queries as the self-contained rows that every export holds."""
 
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
@@ -63,4 +64,5 @@ def _parent(probe: Probe, query: Query, rule: Rule | None) -> Query | None:
 def _rejected(query: Query) -> str | None:
     if query.choices == YES_NO:
         return "no" if query.label == "yes" else "yes"
-    return query.wrong or next((choice for choice in query.choices if choice != query.label), None)
+    others = [choice for choice in query.choices if choice != query.label]
+    return query.wrong or (others[zlib.crc32(query.text.encode()) % len(others)] if others else None)

@@ -59,7 +59,9 @@ def plan(
     count = taken(samples, limit)
     if found.tools.detector:
         samples = scanned(samples[:count], found.tools, crew or Crew(), progress)
+    about: dict[str, object]
     about = {"name": source.resolve().name, "kind": found.dataset.kind, "left_out": found.dataset.left_out}
+    about |= {"annotations": [path.name for path in found.annotations], "limit": limit}
     return Job(samples, range(count), found.kinds, budget, wording, seed, found.vocabulary, found.tools, shares, about)
 
 

@@ -20,8 +20,6 @@ _SPLIT_WORD = re.compile(
 )
 # At four bytes each and with the tag, these fit in a file name.
 _STEM_CHARACTERS = 56
-# These may say where a photo was taken, and by whom. Their JPEG segments are APP1 and APP13.
-_METADATA = frozenset(["exif", "xmp", "photoshop", "Raw profile type exif"])
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 
 
@@ -31,8 +29,9 @@ class Pictures:
     def __init__(self, name: str, photo: Photo) -> None:
         self._photo, header = photo, photo.header
         plain = header.mode in ("RGB", "L") and not header.has_transparency_data and photo.orientation == 1
-        self._has_metadata = not _METADATA.isdisjoint(header.info)
-        self._as_it_is = plain and header.format in (("JPEG",) if self._has_metadata else _SUFFIXES)
+        # Metadata may say where a photo was taken, and by whom. A PNG holds it as text, and a JPEG can shed it.
+        tells = any(key in ("exif", "xmp") or isinstance(value, str) for key, value in header.info.items())
+        self._as_it_is = plain and header.format in (("JPEG",) if tells else _SUFFIXES)
         self._format = "JPEG" if header.format in ("JPEG", "MPO") else "PNG"
         suffixes = _SUFFIXES[str(header.format) if self._as_it_is else self._format]
         self._source = name
@@ -62,7 +61,7 @@ class Pictures:
         data = self._photo.data
         # A damaged file must not reach a training run.
         decode(_without_last_scan(data) if self._format == "JPEG" else data, at_least=1)
-        return _without_metadata(data) if self._has_metadata else data
+        return _without_metadata(data) if self._format == "JPEG" else data
 
     def _encoded(self, picture: Image.Image) -> bytes:
         buffer = io.BytesIO()
@@ -72,13 +71,14 @@ class Pictures:
 
 
 def _without_metadata(jpeg: bytes) -> bytes:
-    """The same pixels, without decoding them."""
-    kept, at = [jpeg[:2]], 2
-    while (marker := _JPEG_MARKER.search(jpeg, at)) and marker[0] != b"\xff\xda":
+    """The same pixels, less the segments of EXIF, XMP and IPTC, and anything after the end, such as a video."""
+    kept, start, at = [], 0, 2
+    while (marker := _JPEG_MARKER.search(jpeg, at)) and marker[0] != b"\xff\xd9":
         at = marker.end() + int.from_bytes(jpeg[marker.end() : marker.end() + 2])
-        if marker[0] not in (b"\xff\xe1", b"\xff\xed"):
-            kept.append(jpeg[marker.start() : at])
-    return b"".join([*kept, jpeg[at:]])
+        if marker[0] in (b"\xff\xe1", b"\xff\xed"):
+            kept.append(jpeg[start : marker.start()])
+            start = at
+    return b"".join([*kept, jpeg[start : marker.end() if marker else None]])
 
 
 def _without_last_scan(jpeg: bytes) -> bytes:

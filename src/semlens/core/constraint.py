@@ -84,7 +84,7 @@ class Constraint:
         columns, done = list(xp.unstack(probabilities, axis=-1)), set()
         for rule in self.rules:
             if rule.target not in done:
-                done.add(rule.target)
+                done.update([rule.target] if rule.only is None else [])
                 given, follows = columns[rule.target], graded(xp, rule.formula, columns.__getitem__)
                 low, high = rule.bounds(xp, columns.__getitem__)
                 value = xp.minimum(xp.maximum(xp.where(xp.isnan(given), follows, given), low), high)

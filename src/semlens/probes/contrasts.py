@@ -33,11 +33,11 @@ class Case(NamedTuple):
     """`judge` gives the truth of a rewrite where the image settles what the relation leaves open."""
 
     statement: Statement
-    truth: bool
+    truth: bool | None
     judge: Callable[[Rewrite], bool | None] = lambda _: None
 
     def label(self, made: Rewrite) -> bool | None:
-        implied = label(made["relation"], self.truth)
+        implied = None if self.truth is None else label(made["relation"], self.truth)
         return self.judge(made) if implied is None else implied
 
 

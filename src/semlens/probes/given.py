@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 
 from semlens.core import YES_NO, Constraint, Probe, Query, yes_or_no
 from semlens.formats import Question
@@ -10,6 +11,7 @@ from semlens.models import OpenQuestion, is_panel, normalise, read_reply, read_w
 
 # Where more annotators than this differ on yes or no, the question has no label, and nor has what is built on it.
 _DISSENT = 0.1
+_AGREED = 0.7
 _SHORT_FORMS = {"yes": "yes", "y": "yes", "1": "yes", "t": "yes", "no": "no", "n": "no", "0": "no", "f": "no"}
 # What people write where they have no answer, and what else means that under a yes/no question.
 _BLANKS = frozenset(["n/a", "#n/a", "nan", "null", "?", "-"])
@@ -46,6 +48,12 @@ def given_query(image: str, question: Question) -> Query:
         label = None
     text = question.text if kind in (YES_NO, ()) else str(OpenQuestion(question.text, kind))
     return Query((image,), text, kind, label, source=question)
+
+
+def agreed_query(image: str, question: Question) -> Query:
+    """With no label unless most annotators gave it, since a generator builds on it."""
+    query, answers = given_query(image, question), references(question)
+    return query if answers.count(query.label or "") >= _AGREED * len(answers) else replace(query, label=None)
 
 
 def remaining(image: str, questions: Sequence[Question], probes: Iterable[Probe]) -> list[Probe]:

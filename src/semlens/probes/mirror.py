@@ -16,7 +16,7 @@ from semlens.language import Noun, question
 from semlens.language.sides import SIDE, mirrored
 from semlens.models import OpenQuestion, View
 from semlens.probes.context import Context
-from semlens.probes.given import given_query, references
+from semlens.probes.given import agreed_query
 from semlens.probes.layout import ACROSS, DOWN, Layout, Wording, fitting, has_boxes
 from semlens.probes.sheet import Sheet
 from semlens.probes.things import Referent
@@ -39,7 +39,6 @@ _ANY_HALF = Wording("{verb} there {0} in the {word} half of the picture", ("left
 _ANY_LEVEL = Wording("{verb} there {0} in the {word} half of the picture", ("top", "bottom"))
 # A thing is in one half if this much of its box is, and its middle is this far from the picture's.
 _MOSTLY, _OFF_CENTRE = 0.9, 0.1
-_AGREED = 0.7
 
 
 class _Twin(NamedTuple):
@@ -173,8 +172,7 @@ def _given(own: Question) -> _Twin | None:
         return None
     if (text := mirrored(own.text)) is None:
         return None
-    query, answers = given_query("", own), references(own)
-    label = query.label if answers.count(query.label or "") >= _AGREED * len(answers) else None
+    query = agreed_query("", own)
     if query.choices not in (YES_NO, ()):
         text = str(OpenQuestion(text, query.choices))
-    return _Twin("mirrored_given", (query.text, text), ("your question",) * 2, label, query.choices)
+    return _Twin("mirrored_given", (query.text, text), ("your question",) * 2, query.label, query.choices)

@@ -34,6 +34,7 @@ class Plan:
     kinds: list[str]
     tools: Tools
     vocabulary: list[str] | None
+    annotations: list[Path]
 
 
 def plan_probes(
@@ -53,10 +54,10 @@ def plan_probes(
         raise InputError(f"--vocabulary has no use with {source}, which brings its own questions. Leave it out.")
     if named is None:
         named = _audited_by_default(dataset) if asking else []
-    files = [annotations] if isinstance(annotations, str | os.PathLike) else annotations
+    files = list(map(Path, [annotations] if isinstance(annotations, str | os.PathLike) else annotations))
     # An audit's logic probes make no use of captions, so they are not read for it.
     companion = not (asking and named and {"logic", "options"}.issuperset(named)) or dataset.kind == "COCO captions"
-    dataset = joined(dataset, source, map(Path, files), companion)
+    dataset = joined(dataset, source, files, companion)
 
     samples = dataset.samples
     kinds = suited_kinds(named, samples, asking)
@@ -75,7 +76,7 @@ def plan_probes(
         raise InputError(f"{source} has nothing to take labels from. Add answers, --annotations or --detector.")
     _check_tools(tools, kinds, samples)
     _check_names(source, samples, names, asking)
-    return Plan(dataset, kinds, tools, names)
+    return Plan(dataset, kinds, tools, names, files)
 
 
 def check_draw(kinds: Sequence[str], questions_per_image: int, wording: str, limit: int | None) -> None:

@@ -10,7 +10,7 @@ from semlens.language import Noun, compose, parse, question
 from semlens.language.mutating import coloured, is_sound, masked, slots
 from semlens.models import OpenQuestion
 from semlens.probes.context import Context
-from semlens.probes.given import choices, given_query, references
+from semlens.probes.given import agreed_query, choices, references
 
 ABOUT = "Your own questions are negated, or have a word exchanged or masked, which settles their new answers."
 NEEDS = "questions of your own, with answers unless a model is audited"
@@ -64,7 +64,7 @@ def generate(context: Context) -> list[Probe]:
 class _Draft:
     def __init__(self, context: Context, given: Question, room: int) -> None:
         self._context, self._answers, self._room = context, references(given), room
-        self.original = given_query(context.image, given)
+        self.original = agreed_query(context.image, given)
         self.queries = [self.original]
         self.rules: list[Rule] = []
         self._is_plain = self.original.choices == YES_NO and isinstance(parse(self.original.text), Atom)
@@ -105,7 +105,7 @@ class _Draft:
         if colour in _DULL and self._context.must_balance:  # These could only ever be asked with a yes.
             return
         said = " ".join(self._answers).split()
-        if not named and (said.count(self.original.label or "") < 0.7 * len(self._answers) or "and" in said):
+        if not named and "and" in said:
             self._context.declined["answers differ on the colour"] += 1
             return
         far = [other for other in _FAR[colour].split() if other not in said]

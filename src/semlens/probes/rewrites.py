@@ -65,6 +65,12 @@ def generate(context: Context) -> list[Probe]:
     if not balanced:
         contrasts += [Contrast(Case(said, True), None) for said in statements]
         contrasts += [count_contrast(name, number, number + 1, rng) for name, number in sure_counts(own).items()]
+    if context.view is not None and context.scene is None:
+        # Nothing rules these out, so they have no label. Most are false, which a model that only says yes will show.
+        borrowed = [said for partner in partners for said in true_statements(partner, Counter())]
+        contrasts += [
+            Contrast(Case(said, None), None) for said in rng.sample(borrowed, min(len(borrowed), len(statements)))
+        ]
     rng.shuffle(contrasts)
     offers: dict[str, tuple[Case, list[_Option]]] = {}
     for each in contrasts:

@@ -13,7 +13,7 @@ from semlens.augmentation.examples import Example
 from semlens.augmentation.job import Job
 from semlens.core import ImageError
 from semlens.formats import Photo
-from semlens.probes import Tools
+from semlens.probes import Tools, check_draw
 from semlens.probes.detection import detected_scene
 from semlens.service.errors import invalid
 from semlens.service.fields import EXAMPLE_IMAGE, Budget, ImageData, Kinds, Seed, example, schema_of
@@ -66,6 +66,7 @@ def _augmented(body: AugmentRequest, tools: Tools, photo: Photo) -> Augmentation
         raise invalid("objects", "give objects, captions or questions, or start the server with --detector.")
     kinds = kinds_for(sample, body.probes, asking=False)
     budget = body.questions_per_image or Job.questions_per_image * len(kinds)
+    check_draw(kinds, budget, body.wording, None)
     job = Job([sample], range(1), kinds, budget, body.wording, body.seed, tools=tools)
     made = Augmenter(job)(0)
     if made.skipped:
