@@ -13,7 +13,7 @@ from semlens.cli import rewriting as command
 from semlens.core import InputError
 from semlens.language.rewriting import TRANSFORMATIONS, every_rewrite, label, rewrite
 from semlens.language.rewriting.captions import statement
-from semlens.language.rewriting.claims import read_claims
+from semlens.language.rewriting.claims import Reading
 from semlens.language.rewriting.rules import named_rules
 from semlens.language.rewriting.sentences import read_sentence
 from semlens.language.words import split_words
@@ -179,7 +179,7 @@ def test_chosen_transformations_give_their_part_of_the_full_result(text, names, 
 def test_shortcuts_change_no_word_and_lose_no_edit(text):
     if sentence := read_sentence(text):
         assert sentence.lower[: len(sentence)] == split_words(text.lower().rstrip("., "))
-        edits = [edit for rule in named_rules(TRANSFORMATIONS) for edit in rule.edits(read_claims(sentence))]
+        edits = [edit for rule in named_rules(TRANSFORMATIONS) for edit in rule.edits(Reading(sentence))]
         assert len(every_rewrite(text)) == len(edits)
 
 

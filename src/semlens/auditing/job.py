@@ -18,8 +18,7 @@ from semlens.core import ImageError, ModelError
 from semlens.formats import Photo, Sample
 from semlens.models import Answerer, ModelInfo, Unfinished
 from semlens.probes import Tools, check_found
-from semlens.runtime import RunStore, prefetched, progress_bar, replacing
-from semlens.runtime.crew import Crew
+from semlens.runtime import Crew, RunStore, prefetched, progress_bar, replacing
 
 # An image's result, or why it was skipped.
 Results = Generator[Examined | str]

@@ -18,8 +18,7 @@ from semlens.core import InputError
 from semlens.formats import Vocabulary
 from semlens.models import Answerer, Model, ModelOptions, load_model
 from semlens.probes import PathLike, Tools, plan_probes, scanned, taken
-from semlens.runtime import RunStore
-from semlens.runtime.crew import Crew
+from semlens.runtime import Crew, RunStore
 
 _USUAL_QUESTIONS = 48
 _LEAST_FOR_A_KIND = 16

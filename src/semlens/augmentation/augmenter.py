@@ -2,7 +2,7 @@
 
 import hashlib
 from bisect import bisect
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -62,10 +62,10 @@ class Augmenter:
 
 def balanced(results: Iterable[Augmented]) -> Iterator[Augmented]:
     """The results less the rows that would tip their split's balance. They must come in a fixed order."""
-    balancers: dict[str, Balancer] = {}
+    balancers = defaultdict[str, Balancer](Balancer)
     for made in results:
         if made.examples:
-            balancer = balancers.setdefault(made.examples[0].split, Balancer())
+            balancer = balancers[made.examples[0].split]
             kept = list(filter(balancer.keeps, made.examples))
             if dropped := len(made.examples) - len(kept):
                 made.declined["the words would give the answer away"] += dropped

@@ -8,7 +8,7 @@ from pathlib import Path
 from semlens.core import InputError
 from semlens.formats import Sample, Vocabulary
 from semlens.probes import PathLike, Tools, check_draw, plan_probes, scanned, taken
-from semlens.runtime.crew import Crew
+from semlens.runtime import Crew
 
 _SPLITS = ("train", "validation", "test")
 _SHORT = dict.fromkeys(("val", "valid", "dev"), "validation")

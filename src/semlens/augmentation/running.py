@@ -9,13 +9,11 @@ from typing import Any
 
 from semlens.augmentation import destination
 from semlens.augmentation.augmenter import Augmenter, balanced
-from semlens.augmentation.exports import FORMATS, open_writer
+from semlens.augmentation.exports import named_format, open_writer
 from semlens.augmentation.job import plan
 from semlens.augmentation.manifest import FILE_NAME, Manifest
-from semlens.core import InputError
 from semlens.probes import PathLike, check_found
-from semlens.runtime import progress_bar
-from semlens.runtime.crew import Crew
+from semlens.runtime import Crew, progress_bar
 
 # An image takes a few milliseconds, so several go to a worker at once.
 _BATCH = 8
@@ -39,8 +37,7 @@ def augment(
         semlens.augment("instances.json", "probes", format="trl-sft", splits={"train": 0.9, "test": 0.1})
     """
     started, folder, crew = time.perf_counter(), Path(out), Crew(workers, ray, worker_gpus)
-    if (export := format.strip().lower().replace("_", "-")) not in FORMATS:
-        raise InputError(f"--format cannot be {format!r}. Choose from: {', '.join(FORMATS)}.")
+    export = named_format(format)
     destination.check_usable(folder, Path(input))
     job = plan(input, crew=crew, progress=progress, **options)
     manifest = Manifest(job, export)

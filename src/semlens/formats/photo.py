@@ -30,6 +30,12 @@ class Photo:
     def orientation(self) -> int:
         return orientation(self.header)
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """The width and height of `picture`, without decoding it."""
+        width, height = self.header.size
+        return (height, width) if self.orientation > 4 else (width, height)
+
     def fits(self, scene: Scene) -> bool:
         """Whether the scene's coordinates are those of `picture`, perhaps at another scale.
 
@@ -37,7 +43,7 @@ class Photo:
         """
         if scene.upright:
             return True
-        width, height = self.header.size[:: -1 if self.orientation > 4 else 1]
+        width, height = self.size
         if not scene.width or not scene.height or abs(scene.width * height / (scene.height * width) - 1) > _SAME_SHAPE:
             return False
         return self.orientation == 1 or (self.orientation > 4 and abs(width / height - 1) > 2 * _SAME_SHAPE)

@@ -1,11 +1,11 @@
 """The shipped facts about everyday things, from `data/everyday.toml`."""
 
-import tomllib
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 
 from semlens.language import Noun, noun
+from semlens.language.data_files import toml
+from semlens.language.nouns import noun_list
 
 
 @dataclass(frozen=True)
@@ -24,26 +24,27 @@ class Everyday:
     mistaken: dict[Noun, set[Noun]]
     category: dict[Noun, Noun]
 
+    def category_of(self, name: Noun) -> Noun:
+        """As "dog" for "puppy". A name that is listed under none is its own."""
+        return self.category.get(name, name)
+
 
 @cache
 def everyday() -> Everyday:
-    data = tomllib.loads(files("semlens.knowledge").joinpath("data/everyday.toml").read_text("utf-8"))
-
-    def nouns(names: str) -> list[Noun]:
-        return [noun(name.strip()) for name in names.split(",")]
+    data = toml("everyday", "semlens.knowledge")
 
     def table(name: str) -> dict[Noun, set[Noun]]:
-        return {noun(key): set(nouns(names)) for key, names in data[name].items()}
+        return {noun(key): set(noun_list(names)) for key, names in data[name].items()}
 
     return Everyday(
-        vocabulary=nouns(data["vocabulary"]),
-        conspicuous=nouns(data["conspicuous"]),
-        overlooked=set(nouns(data["overlooked"])),
-        vague=set(nouns(data["vague"])),
-        guessed=set(nouns(data["guessed"])),
-        indoor=set(nouns(data["indoor"])),
-        lookalikes=[set(nouns(line)) for line in data["lookalikes"]],
-        swaps={name: line for line in map(nouns, data["swaps"]) for name in line},
+        vocabulary=noun_list(data["vocabulary"]),
+        conspicuous=noun_list(data["conspicuous"]),
+        overlooked=set(noun_list(data["overlooked"])),
+        vague=set(noun_list(data["vague"])),
+        guessed=set(noun_list(data["guessed"])),
+        indoor=set(noun_list(data["indoor"])),
+        lookalikes=[set(noun_list(line)) for line in data["lookalikes"]],
+        swaps={name: line for line in map(noun_list, data["swaps"]) for name in line},
         accompanies=table("accompanies"),
         mistaken=table("mistaken"),
         category={name: kind for kind, names in table("kinds").items() for name in names},

@@ -1,12 +1,12 @@
 """Which names point at one thing, and which may be taken for each other. The facts are in `data/naming.toml`."""
 
-import tomllib
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from importlib.resources import files
 
 from semlens.knowledge.everyday import everyday
 from semlens.language import Noun, lexicon, noun
+from semlens.language.data_files import toml
+from semlens.language.nouns import noun_list
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,10 @@ class Naming:
 
 @cache
 def naming() -> Naming:
-    data = tomllib.loads(files("semlens.knowledge").joinpath("data/naming.toml").read_text("utf-8"))
+    data = toml("naming", "semlens.knowledge")
 
     def nouns(names: str) -> set[Noun]:
-        return set(map(noun, names.split(",")))
+        return set(noun_list(names))
 
     return Naming(
         **{key: nouns(data[key]) for key in ("distinct", "numerous", "broad", "worn", "male", "female")},

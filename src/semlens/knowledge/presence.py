@@ -91,7 +91,7 @@ class LabelledWorld:
             sought = {n.lemma for n in names if n not in everyday().overlooked and not self._is_doubtful(n, ())}
             self._sought[searched] = sought
         if name.lemma not in sought:
-            name = everyday().category.get(name, name)
+            name = everyday().category_of(name)
             if name.lemma not in sought:
                 return False
         for other in labelled:

@@ -1,4 +1,4 @@
-"""The files in `data/`."""
+"""The files in the `data/` of this package, or of another."""
 
 import gzip
 import tomllib
@@ -12,13 +12,13 @@ T = TypeVar("T")
 
 
 @cache
-def toml(name: str) -> dict[str, Any]:
-    return tomllib.loads(_read(f"{name}.toml").decode())
+def toml(name: str, package: str = "semlens.language") -> dict[str, Any]:
+    return tomllib.loads(_read(f"{name}.toml", package).decode())
 
 
 def packed(name: str, layout: type[T]) -> T:
     return msgspec.json.decode(gzip.decompress(_read(f"{name}.json.gz")), type=layout)
 
 
-def _read(name: str) -> bytes:
-    return files("semlens.language").joinpath("data", name).read_bytes()
+def _read(name: str, package: str = "semlens.language") -> bytes:
+    return files(package).joinpath("data", name).read_bytes()

@@ -30,6 +30,10 @@ class Noun:
     article: str = field(default="", compare=False)
 
     @property
+    def be(self) -> str:
+        return "are" if self.number == "plural" else "is"
+
+    @property
     def indefinite(self) -> str:
         """As in "a dog", "an apple", "skis" and "broccoli"."""
         return f"{self.article} {self.text}" if self.article else self.text
@@ -54,6 +58,11 @@ def noun(label: str) -> Noun:
     if given == "some" or (given not in ("a", "an") and _is_mass(phrase, head)):
         return Noun(text.lower(), text, "mass")
     return Noun(text.lower(), text, "singular", given if given in ("a", "an") else _article(text))
+
+
+def noun_list(names: str) -> list[Noun]:
+    """Names separated by commas, as the data files have them."""
+    return [noun(name.strip()) for name in names.split(",")]
 
 
 @cache

@@ -50,8 +50,7 @@ def _clause(formula: Formula[Noun], asking: bool) -> str:
             things = f"neither {first.indefinite} nor {second.indefinite}"
         case _:
             raise ValueError(f"'{formula.substitute(lambda n: n.text)}' has no wording with a clear scope")
-    verb = "are" if first.number == "plural" else "is"
-    return f"{verb} there {things}" if asking else f"there {verb} {things}"
+    return f"{first.be} there {things}" if asking else f"there {first.be} {things}"
 
 
 def _is_literal(formula: Formula[Noun]) -> bool:

@@ -9,7 +9,7 @@ from semlens.knowledge import related
 from semlens.language import noun
 from semlens.language.questioning import Fact, Thing, kind_of
 from semlens.language.questioning.vocabulary import listed, rows
-from semlens.language.questioning.wording import be, participle, predicate
+from semlens.language.questioning.wording import participle, predicate
 from semlens.language.rewriting.inflection import in_number
 from semlens.probes.testimony import POSTURES, Testimony
 
@@ -161,14 +161,14 @@ def _which(testimony: Testimony, fact: Fact) -> Asked | None:
             if subject.name.lemma == "bike" or (sort == "vehicle" and (traffic or not fact.place)):
                 return None
             what, doing = f"what kind of {sort}{'s' * subject.many}", predicate(fact, definite=not fact.object)
-            wordings = f"{what} {be(subject.name)} {doing}", f"{what} can be seen {doing}"
+            wordings = f"{what} {subject.name.be} {doing}", f"{what} can be seen {doing}"
             answer = in_number(subject.kind, subject.many) or subject.kind
             return Asked("what", f"What {sort} is V-ing?", wordings, answer, _unseen(testimony, sort, subject.kind))
     return None
 
 
 def _about(subject: Thing, what: str, rest: str) -> tuple[str, ...]:
-    start = f"{what} {be(subject.name)} the {subject.name.text}"
+    start = f"{what} {subject.name.be} the {subject.name.text}"
     return f"{start} {rest}".strip(), f"in this picture, {start} {rest}".strip()
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from semlens.language.questioning import Caption, Claim, Thing
-from semlens.language.questioning.things import numeral
 from semlens.language.questioning.vocabulary import are_alike, listed, palettes, rows, section
-from semlens.language.questioning.wording import be, it_is, participle, predicate, there_are_exactly
+from semlens.language.questioning.wording import it_is, participle, predicate, there_are_exactly
+from semlens.language.rewriting.counts import spelled
 from semlens.probes.testimony import Testimony
 
 _MOST_COUNTED = 5
@@ -48,7 +48,7 @@ def _colours(testimony: Testimony) -> Iterator[Trait]:
         elif not (subject := _owned(testimony, thing) if garment else _sole(testimony, thing)):
             testimony.declined["not clear which one is meant"] += 1
         elif len(thing.colours) <= 2 and "patterned" not in thing.colours:
-            usual, verb = palettes()[kind], be(thing.name)
+            usual, verb = palettes()[kind], thing.name.be
             seen = [*thing.colours, *testimony.words & listed("colours") - _colours_of_others(testimony, kind)]
             false = tuple(colour for colour in usual if not any(are_alike(colour, other) for other in seen))
             questions = f"what color {verb} {subject}", f"what is the color of {subject}"
@@ -126,7 +126,7 @@ def _count(testimony: Testimony, thing: Thing, caption: Caption) -> Trait | None
 
 
 def _counted(things: str, count: str) -> Claim:
-    return there_are_exactly(f"{numeral(int(count))} {things}")
+    return there_are_exactly(f"{spelled(int(count))} {things}")
 
 
 def _postures(testimony: Testimony) -> Iterator[Trait]:

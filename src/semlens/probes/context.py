@@ -2,11 +2,13 @@
 
 import random
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from semlens.core import Scene
 from semlens.formats import Photo, Question, Sample
+from semlens.language import Noun
 from semlens.models import View
 from semlens.probes.evidence import Evidence, Pairing
 from semlens.probes.subjects import SubjectChooser
@@ -47,7 +49,7 @@ class Context:
     def questions(self) -> tuple[Question, ...]:
         return self.sample.questions
 
-    @cached_property
+    @property
     def evidence(self) -> Evidence:
         return self.pairing.evidence(self.index)
 
@@ -55,6 +57,11 @@ class Context:
     def partners(self) -> list[Evidence]:
         """Up to 12 other images of the input, each of which has this one among its own partners."""
         return self.pairing.partners(self.index)
+
+    def plausibly_absent(self) -> Iterator[Noun]:
+        """For an input with no partners to take absent things from."""
+        own = self.evidence
+        return filter(own.lacks, own.world.absent(self.scene, self.rng, self.declined) if self.scene else ())
 
     @property
     def has_partners(self) -> bool:

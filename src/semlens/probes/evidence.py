@@ -44,6 +44,12 @@ class Evidence:
             return False
         return not speaks_of(self.sample.captions, name)
 
+    def against(self, other: "Evidence") -> tuple[list[Noun], list[Noun]]:
+        """What this image shows and the other lacks, and the reverse. Both are empty unless both have something."""
+        present = list(filter(other.lacks, self.shows))
+        absent = list(filter(self.lacks, other.shows)) if present else []
+        return (present, absent) if absent else ([], [])
+
 
 class Pairing:
     """The evidence of each sample, and its partners. An image is a partner of each of its partners."""

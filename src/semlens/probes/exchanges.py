@@ -44,15 +44,11 @@ def exchanged_probes(context: Context) -> list[Probe]:
 
 def _subjects(context: Context) -> Iterator[tuple[list[Noun], list[Noun]]]:
     own, rng = context.evidence, context.rng
-    if not context.has_partners and context.scene:
-        lacking = list(filter(own.lacks, own.world.absent(context.scene, rng, context.declined)))
+    if not context.has_partners:
+        lacking = list(context.plausibly_absent())
         pairs = [(list(own.shows), lacking[start : start + 2]) for start in range(0, len(lacking), 2)]
     else:
-        pairs = [
-            (present, list(filter(own.lacks, other.shows)))
-            for other in context.partners
-            if (present := list(filter(other.lacks, own.shows)))
-        ]
+        pairs = list(map(own.against, context.partners))
     pairs = [(present, absent) for present, absent in pairs if present and absent]
     for turn, (present, absent) in enumerate(pairs):
         # "A or B" is false only of two absent things, so a lone one borrows a second from the last partner.

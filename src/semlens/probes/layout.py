@@ -29,7 +29,7 @@ class Wording:
     words: tuple[str, str]
 
     def ask(self, word: int, *things: Referent) -> str:
-        return sentence(self.template.format(*(t.text for t in things), verb=things[0].verb, word=self.words[word]))
+        return sentence(self.template.format(*(t.text for t in things), verb=things[0].name.be, word=self.words[word]))
 
     def form(self, word: int) -> str:
         return self.template.format("A", "B", verb="is", word=self.words[word])

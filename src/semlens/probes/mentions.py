@@ -15,8 +15,7 @@ def speaks_of(captions: tuple[str, ...], name: Noun, several: bool = False) -> b
 
 @lru_cache(maxsize=1 << 14)
 def _names(name: Noun, several: bool) -> re.Pattern[str]:
-    categories = everyday().category
-    own = categories.get(name, name)
+    categories, own = everyday().category, everyday().category_of(name)
     lemmas = {name.lemma, own.lemma, *(kind.lemma for kind, category in categories.items() if category == own)}
     lemmas.add(own.lemma.rpartition(" ")[2])
     plurals = {head + space + plural(last) for head, space, last in (lemma.rpartition(" ") for lemma in lemmas)}

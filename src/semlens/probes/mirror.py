@@ -132,9 +132,8 @@ def _presence(name: Noun, present: bool | None) -> _Twin:
 def _exchanged(context: Context) -> Iterator[list[_Twin]]:
     """A thing that this picture shows and a partner lacks, and the reverse."""
     own, rng = context.evidence, context.rng
-    for other in context.partners if own.shows else ():
-        present, absent = list(filter(other.lacks, own.shows)), list(filter(own.lacks, other.shows))
-        if present and absent and not any(SIDE.search(name.text) for name in (*present, *absent)):
+    for present, absent in map(own.against, context.partners if own.shows else ()):
+        if present and not any(SIDE.search(name.text) for name in (*present, *absent)):
             yield rng.sample([_presence(rng.choice(present), True), _presence(rng.choice(absent), False)], 2)
 
 

@@ -76,13 +76,13 @@ class _Draft:
 
     def substitute(self) -> None:
         context, asking = self._context, self._context.view is not None
-        found = list(slots(self.original.text, lambda name: _category(name) in everyday().swaps))
+        found = list(slots(self.original.text, lambda name: everyday().category_of(name) in everyday().swaps))
         if not (found and self._is_plain and self._fits(2 + asking)):
             return
         if self.original.label != "yes" and not asking:  # Each no of this form goes with a yes.
             return
         slot = context.rng.choice(found)
-        others = list(self._others(_category(slot.name)))
+        others = list(self._others(everyday().category_of(slot.name)))
         if not (absent := list(filter(context.evidence.lacks, others))) and not (asking and others):
             context.declined["no like thing is surely absent"] += 1
             return
@@ -156,7 +156,3 @@ class _Draft:
         made = Query(self.original.images, text, options, label, family, form, wrong=wrong)
         self.queries.append(made if family == "plain" else replace(made, parent=self.original.text))
         return len(self.queries) - 1
-
-
-def _category(name: Noun) -> Noun:
-    return everyday().category.get(name, name)

@@ -11,8 +11,7 @@ from functools import partial
 from semlens.core import ImageError
 from semlens.formats import Photo, Sample
 from semlens.probes.tools import Tools
-from semlens.runtime import RunStore, progress_bar
-from semlens.runtime.crew import Crew
+from semlens.runtime import Crew, RunStore, progress_bar
 
 
 def scanned(

@@ -89,7 +89,7 @@ def stands_alone(head: str, evidence: Evidence) -> bool:
 
 def comparisons(evidence: Evidence, upright: bool) -> list[tuple[str, tuple[str, str], list[tuple[str, str]]]]:
     """Each is a wording, two opposite words for it, and the pairs of which the first word is clearly true."""
-    single = [t for t in referents(evidence, Counter()) if t.verb == "is" and not t.sided and not t.spread]
+    single = [t for t in referents(evidence, Counter()) if t.name.be == "is" and not t.sided and not t.spread]
     pairs = list(permutations(single, 2))
     larger = [(a.text, b.text) for a, b in pairs if _dwarfs(a.box, b.box)]
     left = [(a.text, b.text) for a, b in pairs if upright and a.box[2] <= b.box[0]]
@@ -121,19 +121,15 @@ def _from_graph(evidence: Evidence) -> Iterator[str]:
         colours = [word for word in sure if word in among("colours")]
         # A graph gives a vehicle or a patterned animal any one of its colours.
         if len(colours) == 1 and being(name.lemma) == "animal" and name.lemma not in ("zebra", "giraffe"):
-            yield f"there {_be(name)} {noun(f'{colours[0]} {name.text}').indefinite}"
-        yield from (f"{name.indefinite} {_be(name)} {word}" for word in sure if word in among("doing"))
+            yield f"there {name.be} {noun(f'{colours[0]} {name.text}').indefinite}"
+        yield from (f"{name.indefinite} {name.be} {word}" for word in sure if word in among("doing"))
     for relation in scene.relations:
         first, second = names[relation.subject], names[relation.object]
         said = relation.predicate.split(" ")[0].endswith("ing") or relation.predicate in among("placing")
         named = first != second and second not in everyday().vague and second.lemma not in among("relational")
         if said and named and relation.confidence == 1 and whole[relation.subject]:
             place = second.number == "mass" and relation.predicate.split(" ")[-1] in among("placing")
-            yield f"{first.indefinite} {_be(first)} {relation.predicate} {'the ' * place}{second.indefinite}"
-
-
-def _be(name: Noun) -> str:
-    return "are" if name.number == "plural" else "is"
+            yield f"{first.indefinite} {first.be} {relation.predicate} {'the ' * place}{second.indefinite}"
 
 
 def _named(scene: Scene, name: Noun) -> list[Entity]:

@@ -42,10 +42,6 @@ class Referent:
     spread: bool = False
 
     @property
-    def verb(self) -> str:
-        return "are" if self.name.number == "plural" else "is"
-
-    @property
     def size(self) -> float:
         return _area(self.box)
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from semlens.formats import Photo, Sample
-from semlens.formats.spool import Spool
+from semlens.formats.spool import Embedded
 from semlens.service.errors import Refusal, invalid
 from semlens.service.limits import MAX_EDGE, Limits
 
@@ -40,4 +40,4 @@ def received(uri: str, limits: Limits) -> Photo:
 def as_sample(photo: Photo) -> Sample:
     """It is named by its content, since a generator may look for files by an image's name."""
     name = f"{photo.digest[:16]}.{str(photo.header.format).lower()}"
-    return Sample(name, Path(name), embedded=Spool().keep(photo.data))
+    return Sample(name, Path(name), embedded=Embedded(photo.data, 0, len(photo.data)))

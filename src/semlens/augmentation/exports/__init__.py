@@ -7,7 +7,7 @@ from pathlib import Path
 from semlens.augmentation.exports.writer import Writer
 from semlens.core import InputError
 
-__all__ = ["FORMATS", "Writer", "open_writer"]
+__all__ = ["FORMATS", "Writer", "named_format", "open_writer"]
 
 # By name, so that only a Parquet export loads Arrow.
 _WRITERS = {
@@ -23,10 +23,14 @@ _WRITERS = {
 FORMATS = tuple(_WRITERS)
 
 
+def named_format(asked: str) -> str:
+    if (format := asked.strip().lower().replace("_", "-")) not in FORMATS:
+        raise InputError(f"--format cannot be {asked!r}. Choose from: {', '.join(FORMATS)}.")
+    return format
+
+
 def open_writer(format: str, folder: Path, splits: Sequence[str]) -> Writer:
     """`folder` is empty, and may be moved afterwards. `splits` are some of train, validation and test, in order."""
-    if format not in _WRITERS:
-        raise InputError(f"--format cannot be {format!r}. Choose from: {', '.join(FORMATS)}.")
-    module, name = _WRITERS[format]
+    module, name = _WRITERS[named_format(format)]
     writer: Writer = getattr(import_module(f"{__name__}.{module}"), name)(folder, splits)
     return writer

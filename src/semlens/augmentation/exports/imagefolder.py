@@ -24,8 +24,7 @@ class SplitFolders(Writer):
 
     def _write(self, split: str, examples: Sequence[Example], files: Mapping[str, bytes]) -> None:
         place = self._place(split)
-        for name, data in files.items():
-            self._save(place + name, data)
+        self._save_all(files, place)
         self._add_lines(f"{place}metadata.jsonl", list(map(self._row, examples)))
 
     def _place(self, split: str) -> str:

@@ -9,8 +9,7 @@ from semlens.augmentation.exports.writer import Writer
 
 class Llava(Writer):
     def _write(self, split: str, examples: Sequence[Example], files: Mapping[str, bytes]) -> None:
-        for name, data in files.items():
-            self._save(name, data)
+        self._save_all(files)
         self._add_items(f"{split}.json", list(map(_record, examples)))
 
     def _finish(self, splits: Sequence[str]) -> None:

@@ -10,8 +10,7 @@ from semlens.augmentation.exports.writer import Writer
 
 class TaskWriter(Writer):
     def _write(self, split: str, examples: Sequence[Example], files: Mapping[str, bytes]) -> None:
-        for name, data in files.items():
-            self._save(name, data)
+        self._save_all(files)
         rows = [
             row_of(example) | {"prompt": prompt(example), "target": reply(example, example.answer)}
             for example in examples

@@ -49,6 +49,10 @@ class Writer(ABC):
         with self._create(name) as file:
             file.write(data)
 
+    def _save_all(self, files: Mapping[str, bytes], place: str = "") -> None:
+        for name, data in files.items():
+            self._save(place + name, data)
+
     def _stream(self, name: str) -> BinaryIO:
         if name not in self._streams:
             self._streams[name] = self._opened.enter_context(self._create(name))

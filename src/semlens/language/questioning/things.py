@@ -54,10 +54,6 @@ class Thing:
         return frozenset(rows("people").get(self.name.lemma, ANYONE))
 
 
-def numeral(count: int) -> str:
-    return next(word for word, value in _NUMERALS.items() if value == count)
-
-
 @lru_cache(maxsize=16384)
 def kind_of(name: str) -> str:
     """

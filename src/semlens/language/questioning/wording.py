@@ -25,10 +25,6 @@ class Claim:
     shown: str
 
 
-def be(name: Noun) -> str:
-    return "are" if name.number == "plural" else "is"
-
-
 def participle(verb: str) -> str:
     return verb if verb in listed("placed") or not verb else _GERUNDS.get(verb) or conjugated(verb, "VG")
 
@@ -52,7 +48,7 @@ def there_is(name: Noun, rest: str = "") -> Claim:
     >>> there_is(noun("zebras"), "in a field").denied
     'there are no zebras in a field'
     """
-    verb, some, bare = be(name), f"{name.indefinite} {rest}".strip(), f"{name.text} {rest}".strip()
+    verb, some, bare = name.be, f"{name.indefinite} {rest}".strip(), f"{name.text} {rest}".strip()
     asked = f"{verb} there {some if rest or name.article else f'any {bare}'}"
     shown = f"is this {some}" if name.article else asked
     denied = f"there {verb} no {bare}", f"{verb} there no {bare}"

@@ -84,10 +84,6 @@ class Reading:
         return claim is self.only and self.fixed and claim.verb is not None
 
 
-def read_claims(sentence: Sentence) -> Reading:
-    return Reading(sentence)
-
-
 def _claims(sentence: Sentence) -> tuple[Claim, ...]:
     cuts, start = [(0, 0)], 0
     for at in range(len(sentence)):

@@ -112,15 +112,16 @@ def _exchange(context: Context, names: list[Noun], used: list[Noun]) -> tuple[No
     own, rng = context.evidence, context.rng
     if not (names := [name for name in names if name in own.shows]):
         return None
-    if not context.has_partners and context.scene:
-        absent = list(islice(filter(own.lacks, own.world.absent(context.scene, rng, context.declined)), 2))
+    if not context.has_partners:
+        absent = list(islice(context.plausibly_absent(), 2))
         options = [(name, other) for name in names for other in absent]
     else:
         options = [
             (name, other)
-            for partner in context.partners
-            for name in filter(partner.lacks, names)
-            for other in filter(own.lacks, partner.shows)
+            for present, absent in map(own.against, context.partners)
+            for name in names
+            if name in present
+            for other in absent
         ]
     options = [option for option in options if option[1] not in used]
     return rng.choice(options) if options else None

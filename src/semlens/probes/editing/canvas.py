@@ -25,7 +25,7 @@ class Canvas:
 
     def __init__(self, photo: Photo, scene: Scene) -> None:
         self.scene, self._photo = scene, photo
-        size = photo.header.size[:: 1 if photo.orientation > 4 else -1]
+        size = photo.size[::-1]
         self.shape = scaled(size, _WORKING_EDGE / max(size))
         self._scale = np.array(
             [self.shape[1] / (scene.width or size[1]), self.shape[0] / (scene.height or size[0])] * 2

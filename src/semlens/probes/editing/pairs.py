@@ -47,15 +47,11 @@ def how_many(name: Noun, count: int, wrong: int) -> Asked:
 
 
 def is_colour(name: Noun, colour: str, truth: bool) -> Asked:
-    return Asked(f"{_be(name).title()} the {name.text} {colour}?", "Is the A COLOR?", YES_NO[not truth])
+    return Asked(f"{name.be.title()} the {name.text} {colour}?", "Is the A COLOR?", YES_NO[not truth])
 
 
 def what_colour(name: Noun, colour: str, wrong: str | None) -> Asked:
-    return Asked(f"What color {_be(name)} the {name.text}?", "What color is the A?", colour, wrong)
-
-
-def _be(name: Noun) -> str:
-    return "are" if name.number == "plural" else "is"
+    return Asked(f"What color {name.be} the {name.text}?", "What color is the A?", colour, wrong)
 
 
 def probe_of(image: str, bundles: Sequence[Sequence[Pair]], budget: int) -> Probe | None:

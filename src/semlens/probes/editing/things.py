@@ -1,13 +1,12 @@
-"""The lists in `things.toml`."""
+"""The lists in `data/things.toml`."""
 
-import tomllib
 from functools import cache
-from importlib.resources import files
 
-from semlens.language import Noun, noun
+from semlens.language import Noun
+from semlens.language.data_files import toml
+from semlens.language.nouns import noun_list
 
 
 @cache
 def things(kind: str) -> frozenset[Noun]:
-    lists = tomllib.loads(files("semlens.probes.editing").joinpath("things.toml").read_text("utf-8"))
-    return frozenset(noun(name.strip()) for name in lists[kind].split(","))
+    return frozenset(noun_list(toml("things", "semlens.probes.editing")[kind]))
