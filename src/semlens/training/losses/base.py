@@ -55,7 +55,8 @@ def cross_entropy(logits: Tensor, targets: Tensor, name: str) -> Tensor:
     """For each row, against an index or against scores. Scores are scaled to sum to one; all zeros cost nothing."""
     logs, classes = logits.log_softmax(-1), logits.shape[-1]
     targets = targets.to(logits.device)
-    if targets.is_floating_point():
+    # A tensor made from an empty list of indices is floating too.
+    if targets.is_floating_point() and not (targets.numel() == 0 and targets.ndim < logits.ndim):
         check_shape(f"{name}, as scores,", targets, logits.shape)
         if (targets < 0).any():
             raise ValueError(f"expected {name} to be scores of 0 or more, got {targets.min().item():g}")
