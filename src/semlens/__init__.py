@@ -7,12 +7,13 @@ if TYPE_CHECKING:
     from semlens.auditing import audit, compare
     from semlens.augmentation import augment
     from semlens.augmentation.dataset import ProbeDataset
+    from semlens.augmentation.priors import resplit
     from semlens.core import Constraint, Formula, Probe, Scene, SemlensError
     from semlens.language import negate, parse
     from semlens.language.graphs import graph
     from semlens.language.rewriting import rewrite
     from semlens.models import load_model
-    from semlens.reasoning import ask, ask_batch, consistent, project
+    from semlens.reasoning import ask, ask_batch, consistent, ensemble, project
     from semlens.service import create_app, serve
 
 __all__ = [
@@ -29,11 +30,13 @@ __all__ = [
     "compare",
     "consistent",
     "create_app",
+    "ensemble",
     "graph",
     "load_model",
     "negate",
     "parse",
     "project",
+    "resplit",
     "rewrite",
     "serve",
 ]
@@ -42,12 +45,13 @@ _HOMES = {
     "auditing": ("audit", "compare"),
     "augmentation": ("augment",),
     "augmentation.dataset": ("ProbeDataset",),
+    "augmentation.priors": ("resplit",),
     "core": ("Constraint", "Formula", "Probe", "Scene", "SemlensError"),
     "language": ("negate", "parse"),
     "language.graphs": ("graph",),
     "language.rewriting": ("rewrite",),
     "models": ("load_model",),
-    "reasoning": ("ask", "ask_batch", "consistent", "project"),
+    "reasoning": ("ask", "ask_batch", "consistent", "ensemble", "project"),
     "service": ("create_app", "serve"),
 }
 

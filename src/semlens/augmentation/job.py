@@ -1,17 +1,14 @@
 """From the user's input and options to the job that every worker is given."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from semlens.core import InputError
+from semlens.augmentation.splits import shares_of
 from semlens.formats import Sample, Vocabulary
 from semlens.probes import PathLike, Tools, check_draw, plan_probes, scanned, taken
 from semlens.runtime import Crew
 
-_SPLITS = ("train", "validation", "test")
-_SHORT = dict.fromkeys(("val", "valid", "dev"), "validation")
 _QUESTIONS_FOR_A_KIND = 48
 
 
@@ -51,7 +48,7 @@ def plan(
     progress: bool = True,
 ) -> Job:
     """Read and check everything, and run the detector if one is needed. The options are those of `augment`."""
-    source, shares, tools = Path(input), _shares(splits), Tools.named(detector, depth, inpainter, device)
+    source, shares, tools = Path(input), shares_of(splits), Tools.named(detector, depth, inpainter, device)
     found = plan_probes(source, images, annotations, probes, vocabulary, tools, asking=False)
     budget = _QUESTIONS_FOR_A_KIND * len(found.kinds) if questions_per_image is None else questions_per_image
     check_draw(found.kinds, budget, wording, limit)
@@ -63,18 +60,3 @@ def plan(
     about = {"name": source.resolve().name, "kind": found.dataset.kind, "left_out": found.dataset.left_out}
     about |= {"annotations": [path.name for path in found.annotations], "limit": limit}
     return Job(samples, range(count), found.kinds, budget, wording, seed, found.vocabulary, found.tools, shares, about)
-
-
-def _shares(splits: str | Mapping[str, float] | None) -> dict[str, float]:
-    if splits is None:
-        return {"train": 1.0}
-    try:
-        pairs = splits.items() if isinstance(splits, Mapping) else [part.split("=") for part in splits.split(",")]
-        shares = {_SHORT.get(word := str(name).strip().lower(), word): float(share) for name, share in pairs}
-    except ValueError:
-        shares = {}
-    if not set(shares) <= set(_SPLITS) or not math.isclose(sum(shares.values()), 1) or min(shares.values()) <= 0:
-        raise InputError(
-            f"--splits cannot be {splits!r}. Give shares of {', '.join(_SPLITS)} that add up to 1: train=0.9,test=0.1"
-        )
-    return {name: shares[name] for name in _SPLITS if name in shares}
