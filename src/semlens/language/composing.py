@@ -11,7 +11,7 @@ from semlens.language.parsing import is_yes_no, parse_parts
 from semlens.language.pronouns import continues
 from semlens.language.statements import unframed
 from semlens.language.tidying import words_of
-from semlens.language.words import sentence, tags
+from semlens.language.words import Words, join_words, sentence, tags
 
 _OPENS_A_CLAUSE = frozenset(
     ["think", "believe", "suppose", "say", "tell", "know", "likely", "possible", "true", "false"]
@@ -38,7 +38,7 @@ def negate(question: str) -> str | None:
         return None
     if opposite := _worded(_pushed(formula, deny=True), asking=False):
         return f"Is it true that {opposite}?"
-    if unframed(words) or any(words[at + 1].lower() in AUXILIARIES for at in joints(words)):
+    if unframed(words) or _may_ask_twice(words):
         return None
     whole = read_question(words)
     return None if whole is None else f"Is it false that {whole.statement()}?"
@@ -59,6 +59,22 @@ def compose(formula: Formula[str], wording: str = "clear") -> str | None:
         case Not(Atom(Clause() as clause)):
             return f"Is it false that {clause.statement()}?"
     return None
+
+
+def stated(question: str) -> tuple[str, bool] | None:
+    """The statement that a question asks about, and whether a yes denies it. None if it has no sure one.
+
+    >>> stated("Does the cat have a collar?"), stated("Is it false that a dog is wet?")
+    (('the cat has a collar', False), ('a dog is wet', True))
+    """
+    if frame := unframed(words := words_of(question)):
+        return None if _may_ask_twice(words) else (join_words(frame[0]), frame[1])
+    part = _plain_part(question)
+    return (part.statement(), False) if isinstance(part, Clause) else None
+
+
+def _may_ask_twice(words: Words) -> bool:
+    return any(words[at + 1].lower() in AUXILIARIES for at in joints(words))
 
 
 @lru_cache(maxsize=4096)

@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from semlens.core import Atom, Constraint, Probe, Query, Rule, yes_or_no
+from semlens.core import Constraint, Probe, Query, yes_or_no
 from semlens.formats import Sample
-from semlens.language.rewriting import Relation, Rewrite, every_rewrite
+from semlens.language.rewriting import Rewrite, every_rewrite
+from semlens.language.rewriting.questions import as_question, askable
+from semlens.language.rewriting.relations import as_rule
 from semlens.probes.context import Context
 from semlens.probes.contrasts import Case, Contrast, count_contrast, counted, exchanged, twinned
 from semlens.probes.statements import sure_counts, true_statements
@@ -37,9 +39,6 @@ FAMILIES = {
 _MOST_REWRITES = 5
 # Nearly every statement can be negated. Where there is a choice only this share are, to leave room for the rest.
 _NEGATED = 0.4
-_DENIAL = "it is not true that "
-# "She" has nobody to refer to in a question of its own.
-_UNASKABLE = re.compile(r"(?:he|she|it is not true both) ")
 _TELLTALE = re.compile(
     r"\b(?:not true|with no|nobody|nothing|someone|something|no (?:fewer|more) than|not|no|exactly|at least|at most"
     r"|or more|more|fewer|being)\b"
@@ -105,7 +104,7 @@ def _options(contrast: Contrast, balanced: bool, asking: bool, rng: random.Rando
 
 def _labelled(case: Case) -> list[_Option]:
     rewrites = every_rewrite(case.statement.text)
-    return [_Option(made, case.label(made)) for made in rewrites if not _UNASKABLE.match(made["text"])]
+    return [_Option(made, case.label(made)) for made in rewrites if askable(made["text"])]
 
 
 def _chosen(context: Context, offers: list[tuple[Case, list[_Option]]]) -> list[Probe]:
@@ -131,17 +130,11 @@ def _probe(image: str, number: int, case: Case, options: Sequence[_Option]) -> P
     text, parent = case.statement
     queries = [_query(image, text, case.truth, "plain", parent)]
     queries += [_query(image, made["text"], truth, made["transformation"]) for made, truth in options]
-    rules = tuple(_rule(target, made["relation"]) for target, (made, _) in enumerate(options, 1))
+    rules = tuple(as_rule(target, made["relation"]) for target, (made, _) in enumerate(options, 1))
     return Probe("rewrites", f"{image}#rewrites-{number}", tuple(queries), Constraint(len(queries), rules))
 
 
 def _query(image: str, text: str, truth: bool | None, family: str, parent: str | None = None) -> Query:
-    asked = f"Is it {'false' if text.startswith(_DENIAL) else 'true'} that {text.removeprefix(_DENIAL)}?"
     telltale = _TELLTALE.search(text)
     form = ("statement" if family == "plain" else family) + (f": {telltale[0]}" if telltale else "")
-    return Query((image,), asked, label=yes_or_no(truth), family=family, form=form, parent=parent)
-
-
-def _rule(target: int, relation: Relation) -> Rule:
-    formula = Atom(0) if relation in ("equivalent", "entailed") else ~Atom(0)
-    return Rule(target, formula, only={"entailed": True, "contrary": False}.get(relation))
+    return Query((image,), as_question(text), label=yes_or_no(truth), family=family, form=form, parent=parent)

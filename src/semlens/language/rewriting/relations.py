@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from semlens.core import Atom, Rule
+
 Relation = Literal["equivalent", "entailed", "opposite", "contrary"]
 
 # The rewrite's label where the original is false, and where it is true.
@@ -20,3 +22,9 @@ def label(relation: Relation, truth: bool) -> bool | None:
     (False, None, True)
     """
     return _LABELS[relation][truth]
+
+
+def as_rule(target: int, relation: Relation) -> Rule:
+    """The relation as a rule: what the original, which is input 0, settles about its rewrite at `target`."""
+    formula = Atom(0) if relation in ("equivalent", "entailed") else ~Atom(0)
+    return Rule(target, formula, only={"entailed": True, "contrary": False}.get(relation))
