@@ -61,6 +61,14 @@ class CachedView:
 
     @cached_property
     def live(self) -> View:
+        return self.look()
+
+    @cached_property
+    def _second(self) -> View:
+        return self.look()
+
+    def look(self) -> View:
+        """A new view. One that has been asked a question may only remember its answer, as an ensemble's does."""
         return self._model.look(self.picture())
 
     @property
@@ -74,13 +82,13 @@ class CachedView:
     def ask(self, questions: Sequence[str], again: bool = False) -> list[Answer]:
         kept = self._record.second_answers if again else self._record.answers
         stored = self._through(
-            kept, questions, lambda new: self.live.ask(new), lambda a: (a.probability, a.mass, a.text)
+            kept, questions, lambda new: self._asked(again).ask(new), lambda a: (a.probability, a.mass, a.text)
         )
         return [Answer(*answer) for answer in stored]
 
     def reply(self, questions: Sequence[OpenQuestion], again: bool = False) -> list[str | None]:
         kept = self._record.second_replies if again else self._record.replies
-        return self._through(kept, questions, lambda new: reply(self.live, new), lambda text: text)
+        return self._through(kept, questions, lambda new: reply(self._asked(again), new), lambda text: text)
 
     def suggest(self, names: Sequence[str], count: int) -> list[str] | None:
         key = hashlib.sha256(msgspec.json.encode([names, count])).hexdigest()[:16]
@@ -88,6 +96,9 @@ class CachedView:
             self._record.suggestions[key] = self.live.suggest(names, count)
             self.changed = True
         return self._record.suggestions[key]
+
+    def _asked(self, again: bool) -> View:
+        return self._second if again else self.live
 
     def _through(
         self, kept: dict[str, S], questions: Sequence[Q], put: Callable[[list[Q]], list[A]], pack: Callable[[A], S]

@@ -45,11 +45,11 @@ def _stored_questions(view: CachedView, sample: Sample) -> tuple[Sequence[Said],
     """What was said to a few of an image's questions, and a way to ask them again."""
     if answers := view.known:
         questions = list(answers)[:: -(-len(answers) // _QUESTIONS)]
-        return [answers[q].probability for q in questions], lambda: [a.probability for a in view.live.ask(questions)]
+        return [answers[q].probability for q in questions], lambda: [a.probability for a in view.look().ask(questions)]
     replies = view.known_replies
     own = [OpenQuestion(q.text, q.options) for q in sample.questions]
     asked = [question for question in own if str(question) in replies][:_QUESTIONS]
-    return [replies[str(question)] for question in asked], lambda: reply(view.live, asked)
+    return [replies[str(question)] for question in asked], lambda: reply(view.look(), asked)
 
 
 def _differing(first: Sequence[Said], second: Sequence[Said], tolerance: float) -> int:

@@ -9,15 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from semlens.auditing import run_folder
-from semlens.auditing.dry_run import count_requests
+from semlens.auditing.dry_run import count_requests, ensemble_weight
 from semlens.auditing.job import Job
 from semlens.auditing.rechecking import check_unchanged
 from semlens.auditing.report import render_report
 from semlens.auditing.settings import Settings, check_same_run
 from semlens.core import InputError
 from semlens.formats import Vocabulary
-from semlens.models import Answerer, Model, ModelOptions, load_model
+from semlens.models import Answerer, Model, ModelOptions
 from semlens.probes import PathLike, Tools, plan_probes, scanned, taken
+from semlens.reasoning.ensembling import load_answerer
 from semlens.runtime import Crew, RunStore
 
 _USUAL_QUESTIONS = 48
@@ -41,6 +42,7 @@ def audit(
     depth: PathLike | None = None,
     inpainter: PathLike | None = None,
     repair: bool = False,
+    ensemble: bool = False,
     dry_run: bool = False,
     fail_above: float | None = None,
     workers: int = 1,
@@ -75,8 +77,8 @@ def audit(
     run_folder.check_usable(folder)
     job = Job(source, dataset.samples, taken(dataset.samples, limit), settings, tools, progress)
     if dry_run:
-        return count_requests(_scanned(job, crew, None), served)
-    load = partial(load_model, model, **model_options)
+        return count_requests(_scanned(job, crew, None), served, ensemble_weight(model, ensemble))
+    load = partial(load_answerer, model, ensemble, **model_options)
     answerer = load()
     info, engine = answerer.info, answerer.engine
 

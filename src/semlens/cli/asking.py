@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import semlens
-from semlens.cli.options import Json, ModelName, with_model_options
+from semlens.cli.options import Ensemble, Json, ModelName, with_model_options
 from semlens.cli.printing import printable
 from semlens.core import InputError
 
@@ -19,6 +19,7 @@ def ask(
     image: Annotated[Path | None, Argument(metavar="IMAGE", help="An image file.")] = None,
     question: Annotated[str | None, Argument(metavar="QUESTION", help="A question in English.")] = None,
     explain: Annotated[bool, Option("--explain", help="Show the parts and how they were combined.")] = False,
+    ensemble: Ensemble = False,
     batch: Annotated[
         Path | None, Option(metavar="FILE", help="JSON Lines of {image, question}, with paths from that file.")
     ] = None,
@@ -32,9 +33,9 @@ def ask(
       semlens ask dog.jpg "Is the dog brown and not asleep?" --model HuggingFaceTB/SmolVLM-256M-Instruct --explain
     """
     if batch is not None and image is None:
-        results = semlens.ask_batch(batch, model, **model_options)
+        results = semlens.ask_batch(batch, model, ensemble=ensemble, **model_options)
     elif batch is None and image is not None and question is not None:
-        results = iter([semlens.ask(image, question, model, **model_options)])
+        results = iter([semlens.ask(image, question, model, ensemble=ensemble, **model_options)])
     else:
         raise InputError("Give either IMAGE and QUESTION, or --batch FILE.")
     errors = []

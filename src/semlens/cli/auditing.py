@@ -33,6 +33,7 @@ def audit(
     depth: options.Depth = None,
     inpainter: options.Inpainter = None,
     repair: Annotated[bool, Option("--repair", help="Also answer each question from its plain parts.")] = False,
+    ensemble: options.Ensemble = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Count the requests, and ask nothing.")] = False,
     fail_above: Annotated[
         float | None,
@@ -59,7 +60,7 @@ def audit(
             input, model, out, images=images, limit=limit, probes=probes, questions_per_image=questions_per_image,
             vocabulary=vocabulary, wording=wording, seed=seed, repair=repair, dry_run=dry_run, fail_above=fail_above,
             annotations=annotations or (), detector=detector, depth=depth, inpainter=inpainter, workers=workers,
-            ray=ray, worker_gpus=worker_gpus, **model_options,
+            ray=ray, worker_gpus=worker_gpus, ensemble=ensemble, **model_options,
         )  # fmt: skip
     except KeyboardInterrupt:
         print("Stopped. Finished images are saved, and the same command continues.", file=sys.stderr)

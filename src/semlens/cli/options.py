@@ -33,6 +33,9 @@ Detector = Annotated[
 ]
 Depth = Annotated[str | None, Option(metavar="M|DIR", help="A depth model, or a folder of depth maps.")]
 Inpainter = Annotated[str | None, Option(metavar="FILE", help="A learned inpainter, as ONNX.")]
+Ensemble = Annotated[
+    bool, Option("--ensemble", help="Also ask each yes/no question in its rewrites, and mix the answers.")
+]
 Workers = Annotated[int, Option(metavar="N", help="The number of processes that share the images.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Run the workers on Ray: local, auto or an address.")]
 WorkerGpus = Annotated[float, Option(metavar="N", help="The GPUs that each worker gets for itself.")]

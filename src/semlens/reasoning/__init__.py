@@ -1,7 +1,8 @@
 """Repair without training: answer a question's parts, and work out the whole."""
 
 from semlens.reasoning.asking import ask, ask_batch
+from semlens.reasoning.ensembling import ensemble
 from semlens.reasoning.projection import project
 from semlens.reasoning.repair import ConsistentView, consistent
 
-__all__ = ["ConsistentView", "ask", "ask_batch", "consistent", "project"]
+__all__ = ["ConsistentView", "ask", "ask_batch", "consistent", "ensemble", "project"]

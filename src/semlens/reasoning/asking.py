@@ -15,30 +15,39 @@ from semlens.core import Atom, ImageError, frechet_bounds, yes_or_no
 from semlens.formats.batches import checked_question, read_batch
 from semlens.formats.images import Picture, as_picture
 from semlens.language import is_yes_no
-from semlens.models import Model, OpenQuestion, excerpt, read_words
+from semlens.models import Answer, Model, OpenQuestion, excerpt, read_words
+from semlens.reasoning.ensembling import Mixed, load_answerer
 from semlens.reasoning.repair import ConsistentView, Reasoned, consistent
 from semlens.runtime import prefetched
 
 
 @overload
-def ask(image: Picture, question: str, model: Model, **model_options: Any) -> dict[str, Any]: ...
+def ask(
+    image: Picture, question: str, model: Model, *, ensemble: bool = False, **model_options: Any
+) -> dict[str, Any]: ...
 @overload
-def ask(image: Picture, question: list[str], model: Model, **model_options: Any) -> list[dict[str, Any]]: ...
-def ask(image: Picture, question: str | list[str], model: Model, **model_options: Any) -> Any:
+def ask(
+    image: Picture, question: list[str], model: Model, *, ensemble: bool = False, **model_options: Any
+) -> list[dict[str, Any]]: ...
+def ask(
+    image: Picture, question: str | list[str], model: Model, *, ensemble: bool = False, **model_options: Any
+) -> Any:
     """Answer a question, or a list of questions, about an image file or a PIL image.
 
     A result has `answer`, `probability`, `parts` and an `explanation`. Load the model once with `load_model`
-    to ask about many images.
+    to ask about many images. With `ensemble`, each part is also asked in its rewrites, and lists those `versions`.
 
         semlens.ask("photo.jpg", "Is the dog brown and not asleep?", model)["answer"]
     """
     questions = [checked_question(text) for text in ([question] if isinstance(question, str) else question)]
     picture = as_picture(image)
-    results = _answered(consistent(model, **model_options).look(picture), questions)
+    results = _answered(consistent(load_answerer(model, ensemble, **model_options)).look(picture), questions)
     return results[0] if isinstance(question, str) else results
 
 
-def ask_batch(file: str | os.PathLike[str], model: Model, **model_options: Any) -> Iterator[dict[str, Any]]:
+def ask_batch(
+    file: str | os.PathLike[str], model: Model, *, ensemble: bool = False, **model_options: Any
+) -> Iterator[dict[str, Any]]:
     """A result for each line `{image, question}` of a file, in order. One whose image is damaged has an `error`.
 
     The questions about an image are asked together, wherever they stand in the file.
@@ -47,7 +56,7 @@ def ask_batch(file: str | os.PathLike[str], model: Model, **model_options: Any) 
     by_image: defaultdict[Path, list[int]] = defaultdict(list)
     for index, item in enumerate(items):
         by_image[item.path].append(index)
-    answerer = consistent(model, **model_options)
+    answerer = consistent(load_answerer(model, ensemble, **model_options))
     results: dict[int, dict[str, Any]] = {}
     printed = 0
     with closing(prefetched(answerer.look, by_image)) as views:
@@ -85,10 +94,7 @@ def _explained(question: str, reasoned: Reasoned) -> dict[str, Any]:
     bounds = None
     if None not in probabilities.values():
         bounds = [round(float(b), 6) for b in frechet_bounds(formula, lambda part: np.asarray(probabilities[part]))]
-    parts = [
-        {"question": part, "answer": yes_or_no(a.yes), "probability": a.probability}
-        for part, a in reasoned.parts.items()
-    ]
+    parts = [_part(part, a) for part, a in reasoned.parts.items()]
     return _result(question, yes_or_no(answer.yes), _explanation(reasoned, bounds)) | {
         "probability": answer.probability,
         "parts": parts,
@@ -98,15 +104,35 @@ def _explained(question: str, reasoned: Reasoned) -> dict[str, Any]:
     }
 
 
+def _part(question: str, answer: Answer) -> dict[str, Any]:
+    part = {"question": question, "answer": yes_or_no(answer.yes), "probability": answer.probability}
+    if not isinstance(answer, Mixed):
+        return part
+    return part | {"original": answer.original, "versions": [vote._asdict() for vote in answer.versions]}
+
+
+def _said(probability: float | None) -> str:
+    return "no answer" if probability is None else f"{yes_or_no(Answer(probability).yes)} ({probability:.2f})"
+
+
+def _mixing(answer: Answer) -> list[str]:
+    if not isinstance(answer, Mixed):
+        return []
+    return [f"As asked: {_said(answer.original)}"] + [
+        f"{version.transformation}: {version.question} {_said(version.probability)}, "
+        + ("says nothing" if version.vote is None else f"counts as {version.vote:.2f}")
+        for version in answer.versions
+    ]
+
+
 def _explanation(reasoned: Reasoned, bounds: list[float] | None) -> str:
     if isinstance(reasoned.formula, Atom):
-        return "No logic was found in this question, so the model answered it as it stands."
+        whole = "No logic was found in this question, so the model answered it as it stands."
+        return "\n".join(_mixing(reasoned.answer)) or whole
     names = {part: f"Q{number}" for number, part in enumerate(reasoned.parts, 1)}
-    lines = [
-        f"{names[part]}: {part} "
-        + ("no answer" if a.probability is None else f"{yes_or_no(a.yes)} ({a.probability:.2f})")
-        for part, a in reasoned.parts.items()
-    ]
+    lines = []
+    for part, answer in reasoned.parts.items():
+        lines += [f"{names[part]}: {part} {_said(answer.probability)}", *(f"  {line}" for line in _mixing(answer))]
     rule, verdict = reasoned.formula.substitute(names.__getitem__).bracketed(), yes_or_no(reasoned.answer.yes)
     lines.append(
         f"The question means: {rule}. " + (f"So the answer is {verdict}." if verdict else "That is left open.")

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
 
-from semlens.core import Atom, Formula, InputError, graded
+from semlens.core import Atom, Formula, graded
 from semlens.formats.images import Picture, as_picture
 from semlens.language import parse, sense
-from semlens.models import Answer, Answerer, Model, OpenQuestion, Unfinished, View, load_model, read_words, reply
+from semlens.models import Answer, Answerer, Model, OpenQuestion, View, load_model, read_words, reply
+from semlens.reasoning.wrapping import Wrapper, check_listed, keeping
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +49,7 @@ class ConsistentView:
         self._replies: dict[OpenQuestion, str | None] = {}
 
     def reason(self, questions: Sequence[str]) -> list[Reasoned]:
-        if isinstance(questions, str):
-            raise InputError(f"A view takes a list of questions. Write [{questions!r}].")
+        check_listed(questions)
         formulas = list(map(parse, questions))
         for formula in formulas:
             if isinstance(formula, Atom):
@@ -62,7 +61,7 @@ class ConsistentView:
             return {index: self._reasoned(formula).answer for index, formula in whole}
 
         new = [part for part in dict.fromkeys(p for f in formulas for p in f.atoms()) if part not in self._answers]
-        with _keeping(self._answers, new, ready):
+        with keeping(self._answers, new, ready):
             self._answers.update(zip(new, self._view.ask(new) if new else [], strict=True))
         return list(map(self._reasoned, formulas))
 
@@ -78,7 +77,7 @@ class ConsistentView:
             return {index: self._reordered(first, asked) for index, (first, asked) in pairs if first in self._replies}
 
         new = [first for first in dict.fromkeys(firsts) if first not in self._replies]
-        with _keeping(self._replies, new, ready):
+        with keeping(self._replies, new, ready):
             self._replies.update(zip(new, reply(self._view, new), strict=True))
         return list(ready().values())
 
@@ -98,28 +97,12 @@ class ConsistentView:
         return None if chosen is None else ascii_uppercase[asked.options.index(chosen)]
 
 
-@contextmanager
-def _keeping(memory: dict[Any, Any], asked: Sequence[Any], ready: Callable[[], dict[int, Any]]) -> Iterator[None]:
-    """If the model stops partway, keep its answers, and report those of our own questions that they settle."""
-    try:
-        yield
-    except Unfinished as error:
-        memory.update({asked[index]: answer for index, answer in error.finished.items()})
-        raise Unfinished(str(error), ready()) from None
-
-
-class ConsistentAnswerer:
+class ConsistentAnswerer(Wrapper):
     def __init__(self, model: Answerer) -> None:
-        self._model = model
-        self.info = replace(model.info, name=f"consistent({model.info.name})")
-        self.engine = model.engine
+        super().__init__(model, f"consistent({model.info.name})")
 
     def look(self, image: Picture) -> ConsistentView:
-        return ConsistentView(self._model.look(as_picture(image)))
-
-    def __call__(self, image: Picture, question: str) -> float | None:
-        """The probability of yes, or None for no answer."""
-        return self.look(image).ask([question])[0].probability
+        return ConsistentView(self.model.look(as_picture(image)))
 
 
 def consistent(model: Model, **model_options: Any) -> ConsistentAnswerer:
