@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semlens.augmentation.priors.collecting import Indices, numbered
+from semlens.core import YES_NO
 from semlens.formats import Question
 from semlens.probes import references
 
@@ -89,5 +90,6 @@ def _first_words(text: str) -> str:
 
 def _label(question: Question) -> str:
     """The commonest answer, spelled as an audit spells it."""
-    answers = references(question)
+    # Parsing the question is most of the cost, and cannot respell a plain yes or no.
+    answers = question.answers if set(question.answers) <= set(YES_NO) else references(question)
     return max(dict.fromkeys(answers), key=answers.count, default="")
