@@ -3,7 +3,17 @@
 from semlens.models.loading import Model, load_model
 from semlens.models.normalising import is_panel, normalise, score
 from semlens.models.options import ModelOptions
-from semlens.models.protocol import Answer, Answerer, ModelInfo, OpenQuestion, Unfinished, View, WritingView, reply
+from semlens.models.protocol import (
+    Answer,
+    Answerer,
+    ModelInfo,
+    OpenQuestion,
+    Turn,
+    Unfinished,
+    View,
+    WritingView,
+    reply,
+)
 from semlens.models.replies import excerpt, read_reply
 from semlens.models.short_answers import read_words
 
@@ -14,6 +24,7 @@ __all__ = [
     "ModelInfo",
     "ModelOptions",
     "OpenQuestion",
+    "Turn",
     "Unfinished",
     "View",
     "WritingView",

@@ -22,13 +22,13 @@ from semlens.models.protocol import Answer, OpenQuestion
 
 _NAMING_PROMPT = "What object is in the picture?"
 # Questions are sorted by length, so small batches hold little padding.
-_BATCH = 16
+BATCH = 16
 # BLIP's tokenizer writes "10 : 30" and "men ' s".
 _SPACED_MARK = re.compile(r" ([':/-]) |(?<=\d) ?(\.) (?=\d)")
 
 
 class BlipAnswerer:
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: Checkpoint, may_tune: bool = True) -> None:
         if checkpoint.options.read == "generated":
             raise ModelError(f"{checkpoint.name} answers in one word. Leave out --read generated.")
         self.processor = checkpoint.load_processor()
@@ -43,7 +43,7 @@ class BlipAnswerer:
                 layer.crossattention.self = SharedCrossAttention(layer.crossattention.self)
             for layer in self.model.text_decoder.bert.encoder.layer:
                 layer.crossattention.self.register_forward_pre_hook(_mask_padding, with_kwargs=True)
-            tuned = cpu_kernels.can_tune(self.model)
+            tuned = may_tune and cpu_kernels.can_tune(self.model)
             tune = partial(cpu_kernels.tune, self.model, self.model.text_decoder.get_output_embeddings())
             intact = not tuned or self_check.runs(tune)
             if not (intact and self_check.reproduces(self._check_logits, expected, self.model.dtype)):
@@ -52,9 +52,17 @@ class BlipAnswerer:
         way = "shared cross-attention" if self.shared else "one pass a question"
         self.engine = f"{way}{', tuned kernels' if tuned else ''} on {checkpoint.device}"
 
-    def look(self, image: Image) -> _BlipView:
+    def look(self, image: Image) -> BlipView:
         pixels = preprocess(self.processor.image_processor, image, self.info.image_size)["pixel_values"]
-        return _BlipView(self, pixels)
+        return BlipView(self, pixels)
+
+    def prompt(self, question: str | OpenQuestion) -> str:
+        """For a yes/no question, or any other. Options are read out: "... red, green or blue?"."""
+        if isinstance(question, str):
+            return fill(self.info.prompt_template, question, self.info.system_prompt)
+        text, options = question.text, question.options
+        listed = f"{text} {', '.join(options[:-1])} or {options[-1]}?" if options else text
+        return fill(self.info.open_template or "{question}", listed, self.info.system_prompt)
 
     def _load_weights(self, checkpoint: Checkpoint) -> None:
         self.model = checkpoint.load_weights(transformers.BlipForQuestionAnswering)
@@ -94,19 +102,18 @@ class SharedCrossAttention(nn.Module):
         return states.reshape(-1, self._heads, states.shape[-1] // self._heads).transpose(0, 1).contiguous()
 
 
-class _BlipView:
+class BlipView:
     def __init__(self, owner: BlipAnswerer, pixels: Tensor) -> None:
         self._owner, self._model = owner, owner.model
         self._pixels = pixels
 
     def ask(self, questions: Sequence[str]) -> list[Answer]:
-        info = self._owner.info
-        prompts = [fill(info.prompt_template, question, info.system_prompt) for question in questions]
+        prompts = list(map(self._owner.prompt, questions))
         return self._owner.reader.answers(self.logits(prompts)) if prompts else []
 
     def reply(self, questions: Sequence[OpenQuestion]) -> list[str | None]:
-        unlisted = [self._prompt(question.text) for question in questions if not question.options]
-        size, words = _BATCH if self._owner.shared else 1, list[str]()
+        unlisted = [self._owner.prompt(question) for question in questions if not question.options]
+        size, words = BATCH if self._owner.shared else 1, list[str]()
         with torch.inference_mode(), quiet():
             for start in range(0, len(unlisted), size):
                 tokens = self._generated(unlisted[start : start + size])
@@ -123,7 +130,7 @@ class _BlipView:
             if not self._owner.shared:
                 return torch.cat([self._plain(prompt) for prompt in prompts])
             order = torch.tensor([len(prompt) for prompt in prompts]).argsort(stable=True)
-            batches = [self._shared([prompts[i] for i in batch.tolist()]) for batch in torch.split(order, _BATCH)]
+            batches = [self._shared([prompts[i] for i in batch.tolist()]) for batch in torch.split(order, BATCH)]
             return torch.cat(batches)[order.argsort()]
 
     def _tokens(self, prompts: list[str]) -> dict[str, Tensor]:
@@ -145,7 +152,7 @@ class _BlipView:
         return logits
 
     @cached_property
-    def _image(self) -> Tensor:
+    def image(self) -> Tensor:
         states: Tensor = self._model.vision_model(self._pixels.to(self._model.device, self._model.dtype))[0]
         return states
 
@@ -156,7 +163,7 @@ class _BlipView:
         """The start of each answer, the questions' states, and their mask."""
         model, tokens = self._model, self._tokens(prompts)
         start = torch.full((len(prompts), 1), model.decoder_start_token_id, device=model.device)
-        return start, model.text_encoder(**tokens, encoder_hidden_states=self._image)[0], tokens["attention_mask"]
+        return start, model.text_encoder(**tokens, encoder_hidden_states=self.image)[0], tokens["attention_mask"]
 
     def _decoded(self, answers: Tensor, states: Tensor, mask: Tensor) -> Tensor:
         logits: Tensor = self._model.text_decoder(
@@ -177,14 +184,9 @@ class _BlipView:
         tokens: list[list[int]] = answers[:, 1:].tolist()
         return tokens
 
-    def _prompt(self, question: str) -> str:
-        info = self._owner.info
-        return fill(info.open_template or "{question}", question, info.system_prompt)
-
     def _likeliest_option(self, question: OpenQuestion) -> str:
-        """BLIP knows no letters, so each option is scored as the whole answer to "... red, green or blue?"."""
-        *others, last = question.options
-        start, states, mask = self._encoded([self._prompt(f"{question.text} {', '.join(others)} or {last}?")])
+        """BLIP knows no letters, so each option is scored as the whole answer."""
+        start, states, mask = self._encoded([self._owner.prompt(question)])
         options, count = self._tokens(list(question.options)), len(question.options)
         answers = torch.cat([start.expand(count, 1), options["input_ids"][:, 1:]], dim=1)
         logits = self._decoded(answers[:, :-1], states.repeat(count, 1, 1), mask.repeat(count, 1))

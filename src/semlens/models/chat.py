@@ -25,11 +25,11 @@ _NAMING_PROMPT = "Name one object in this image. Answer with a single word."
 _DECODERS: dict[str, type[Decoder]] = {"tree": TreeDecoder, "prefix": PrefixDecoder, "none": PlainDecoder}
 _ENGINES = {"tree": "token tree", "prefix": "prefix cache", "none": "one pass a question"}
 # One tile for models that tile, so that the check at load is quick.
-_CHECK_SIZE = 336
+CHECK_SIZE = 336
 
 
 class ChatAnswerer:
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: Checkpoint, may_tune: bool = True) -> None:
         if type(checkpoint.config) not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
             raise ModelError(
                 f"{checkpoint.name} is a {checkpoint.config.model_type!r} model, which cannot answer questions "
@@ -42,15 +42,21 @@ class ChatAnswerer:
         self._checks = [fill(options.prompt_template or YES_NO_TEMPLATE, q) for q in self_check.QUESTIONS]
         self._load_weights()
         with torch.inference_mode():
-            expected = self._expected_logits()
-            sharing, tuned = self._choose_path(expected)
+            self._expected = self._expected_logits()
+            sharing, tuned = self._choose_path(self._expected, may_tune)
             self._decoder = _DECODERS[sharing]
-            read = self._choose_reading(expected) if options.read == "auto" else options.read
+            read = self._choose_reading(self._expected) if options.read == "auto" else options.read
         self.info = checkpoint.describe(processor, YES_NO_TEMPLATE, read)
         self.engine = f"{_ENGINES[sharing]}{', tuned kernels' if tuned else ''} on {checkpoint.device}"
 
-    def look(self, image: Image) -> _ChatView:
-        return _ChatView(self, self._decoder(self.model, self.prompter, image, self.info.image_size))
+    def look(self, image: Image) -> ChatView:
+        return ChatView(self, self._decoder(self.model, self.prompter, image, self.info.image_size))
+
+    def prompt(self, question: str | OpenQuestion) -> str:
+        """For a yes/no question, or any other."""
+        if isinstance(question, str):
+            return fill(self.info.prompt_template, self.prompter.as_text(question))
+        return self.prompter.as_text(open_prompt(question, self.info.open_template))
 
     def words(self, tokens: list[int]) -> str:
         # Some chat templates open the thought themselves.
@@ -67,7 +73,7 @@ class ChatAnswerer:
             self.reader.keep_precise(head)
 
     def _on_test_card(self, kind: type[Decoder]) -> Decoder:
-        return kind(self.model, self.prompter, self_check.test_card(), _CHECK_SIZE)
+        return kind(self.model, self.prompter, self_check.test_card(), CHECK_SIZE)
 
     def _check_logits(self, sharing: str) -> Tensor:
         return self._on_test_card(_DECODERS[sharing]).logits(self._checks)
@@ -81,7 +87,7 @@ class ChatAnswerer:
                 "template, or wrap it in a function and pass --model file.py:function."
             ) from error
 
-    def _choose_path(self, expected: Tensor) -> tuple[str, bool]:
+    def _choose_path(self, expected: Tensor, may_tune: bool) -> tuple[str, bool]:
         """The fastest way of sharing that passes the check, and whether it does so on the tuned kernels."""
         asked = self._checkpoint.options.sharing
         candidates = list(_DECODERS) if asked == "auto" else [asked]
@@ -89,7 +95,7 @@ class ChatAnswerer:
         def passes(sharing: str) -> bool:
             return self_check.reproduces(partial(self._check_logits, sharing), expected, self.model.dtype)
 
-        if asked != "none" and cpu_kernels.can_tune(self.model):
+        if may_tune and asked != "none" and cpu_kernels.can_tune(self.model):
             tuned = self_check.runs(partial(cpu_kernels.tune, self.model, self.model.get_output_embeddings()))
             if tuned and (sharing := next(filter(passes, candidates), None)):
                 return sharing, True
@@ -114,13 +120,13 @@ class ChatAnswerer:
 
 
 @dataclass(frozen=True)
-class _ChatView:
+class ChatView:
     owner: ChatAnswerer
     decoder: Decoder
 
     def ask(self, questions: Sequence[str]) -> list[Answer]:
         owner, info = self.owner, self.owner.info
-        prompts = [fill(info.prompt_template, owner.prompter.as_text(question)) for question in questions]
+        prompts = list(map(owner.prompt, questions))
         distinct = list(dict.fromkeys(prompts))
         if not distinct:
             return []
@@ -134,7 +140,7 @@ class _ChatView:
 
     def reply(self, questions: Sequence[OpenQuestion]) -> list[str | None]:
         owner, info = self.owner, self.owner.info
-        prompts = [owner.prompter.as_text(open_prompt(question, info.open_template)) for question in questions]
+        prompts = list(map(owner.prompt, questions))
         with torch.inference_mode(), quiet():
             return list(map(owner.words, self.decoder.generate(prompts, info.max_new_tokens or SHORT_REPLY_TOKENS)))
 

@@ -1,11 +1,15 @@
-"""A transformers checkpoint by name or folder: finding it, naming its exact revision, and loading it safely."""
+"""A transformers checkpoint or a PEFT adapter, by name or folder: finding its exact revision, and loading it safely."""
 
 from __future__ import annotations
 
 import hashlib
+import json
 import math
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +25,8 @@ from semlens.models.protocol import ModelInfo
 EXAMPLE = "HuggingFaceTB/SmolVLM-256M-Instruct"
 # Processors hold several copies of their input, and shrink it far below this anyway.
 _MAX_PIXELS = 32_000_000
+ADAPTER_CONFIG, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
+_PROCESSOR_FILES = ("processor_config.json", "preprocessor_config.json")
 _DECIDING_FILES = (".safetensors", ".json", ".jinja", ".txt", ".model")
 
 
@@ -38,15 +44,34 @@ def quiet() -> Iterator[None]:
 
 
 class Checkpoint:
-    def __init__(self, name: str, options: ModelOptions) -> None:
+    """An adapter has a `base`, into whose weights it is merged unless `merge` is false."""
+
+    def __init__(self, name: str, options: ModelOptions, merge: bool = True) -> None:
         self.name, self.options = name, options
         self.device = choose_device(options.device)
         self.dtype = choose_dtype(options.dtype, self.device)
         self._local = Path(name).is_dir()
-        self.revision = self._folder_digest() if self._local else self._commit()
-        self.config = self._load(transformers.AutoConfig)
+        self._pinned = None if self._local else self._commit()
+        self.revision = self._pinned or self._folder_digest()
+        self._merge, self.base = merge, self._find_base()
+        self.config: Any = self.base.config if self.base else self._load(transformers.AutoConfig)
+        if self.base:
+            self.revision += f"+{self.base.revision}"
+
+    @property
+    def is_blip(self) -> bool:
+        return "BlipForQuestionAnswering" in (self.config.architectures or ())
+
+    @property
+    def origin(self) -> tuple[str, str | None]:
+        """The name and revision under which the base model can be found from any folder."""
+        if self.base:
+            return self.base.origin
+        return (str(Path(self.name).resolve()), None) if self._local else (self.name, self.revision)
 
     def load_processor(self) -> Any:
+        if self.base and not any(map(self._file, _PROCESSOR_FILES)):
+            return self.base.load_processor()
         processor = self._load(transformers.AutoProcessor)
         if not hasattr(processor, "image_processor") or not hasattr(processor, "tokenizer"):
             raise ModelError(
@@ -62,6 +87,8 @@ class Checkpoint:
         return self._load(transformers.AutoTokenizer)
 
     def load_weights(self, kind: Any) -> Any:
+        if self.base:
+            return self._adapted(self.base.load_weights(kind))
         # Left to its defaults, transformers reads pickled weights and fetches kernels from the Hub.
         model, report = self._load(
             kind,
@@ -96,15 +123,54 @@ class Checkpoint:
         )
 
     def _load(self, kind: Any, **settings: Any) -> Any:
-        revision = None if self._local else self.revision
         try:
-            return kind.from_pretrained(self.name, revision=revision, trust_remote_code=False, **settings)
+            return kind.from_pretrained(self.name, revision=self._pinned, trust_remote_code=False, **settings)
         except Exception as error:  # A damaged or foreign checkpoint fails in many ways, in many libraries.
             raise ModelError(f"Cannot load {self.name}: {_first_sentence(error)}. {_advice(error)}") from error
 
+    def _file(self, name: str) -> str | None:
+        with suppress(OSError, ValueError):
+            path: str | None = transformers.utils.cached_file(self.name, name, revision=self._pinned)
+            return path
+        return None
+
+    def _find_base(self) -> Checkpoint | None:
+        if self._file("config.json") or not (path := self._file(ADAPTER_CONFIG)):
+            return None
+        try:
+            config = json.loads(Path(path).read_bytes())
+            name, revision = config["base_model_name_or_path"].strip(), config.get("revision")
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise ModelError(f"{path} names no base model. Set its base_model_name_or_path.") from error
+        if not self._file(ADAPTER_WEIGHTS):
+            raise ModelError(f"{self.name} has no {ADAPTER_WEIGHTS}, and semlens reads no pickled weights.")
+        if (Path(name) / ADAPTER_CONFIG).is_file() and not (Path(name) / "config.json").is_file():
+            raise ModelError(f"{path} names another adapter as its base. Set base_model_name_or_path to a model.")
+        try:
+            return Checkpoint(name, replace(self.options, revision=revision))
+        except ModelError as error:
+            raise ModelError(f"{self.name} is an adapter for {name}, which {ADAPTER_CONFIG} names. {error}") from error
+
+    def _adapted(self, model: Any) -> Any:
+        """`model` with the adapter merged in. Unmerged, PEFT's wrapper of it is kept as `adapter`."""
+        from peft import PeftModel
+
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("error", "Found missing adapter keys")
+                adapter = PeftModel.from_pretrained(model, self.name, revision=self._pinned)
+            if self._merge:
+                return adapter.merge_and_unload().eval().requires_grad_(False)
+        except Exception as error:  # As in `_load`.
+            raise ModelError(f"Cannot apply {self.name} to its base model: {_first_sentence(error)}.") from error
+        self.adapter = adapter
+        return model
+
     def _folder_digest(self) -> str:
         folder = Path(self.name)
-        if not (folder / "config.json").is_file():
+        if not any((folder / name).is_file() for name in ("config.json", ADAPTER_CONFIG)):
+            if (folder / "training" / "settings.json").is_file():
+                raise ModelError(f"The training in {folder} has not finished. Run its command again to continue it.")
             raise ModelError(f"{folder} has no config.json. Give the folder that save_pretrained() wrote.")
         digest = hashlib.sha256()
         for path in sorted(folder.iterdir()):
@@ -114,8 +180,9 @@ class Checkpoint:
         return digest.hexdigest()[:40]
 
     def _commit(self) -> str:
+        find = partial(transformers.utils.cached_file, self.name, revision=self.options.revision)
         try:
-            config = transformers.utils.cached_file(self.name, "config.json", revision=self.options.revision)
+            config = find("config.json", _raise_exceptions_for_missing_entries=False) or find(ADAPTER_CONFIG)
         except (OSError, ValueError) as error:
             raise ModelError(
                 f"Cannot find the model {self.name!r}: it is not a folder here, and Hugging Face did not "

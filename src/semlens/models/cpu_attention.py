@@ -41,8 +41,7 @@ def attention(
     """A transformers attention function. Tensors are (batch, heads, tokens, width), in bfloat16 or float32."""
     length, keys, mask = query.shape[2], key.shape[2], attention_mask
     small = length < 16 or length * keys < _MIN_SCORES
-    unusual = any(extras.get(name) is not None for name in ("softcap", "position_bias", "s_aux"))
-    if small or unusual or _has_amx():
+    if small or is_unusual(extras) or _has_amx():
         dtype = query.dtype if small else torch.bfloat16
         mask = None if mask is None else additive_mask(mask, dtype)
         output, _ = sdpa_attention_forward(
@@ -64,6 +63,11 @@ def attention(
     for item in range(len(query)):
         _by_products(query[item], key[item], value[item], None if mask is None else mask[item], scale, output[item])
     return output, None
+
+
+def is_unusual(extras: dict[str, Any]) -> bool:
+    """Whether the scores get more than a scale and a mask."""
+    return any(extras.get(name) is not None for name in ("softcap", "position_bias", "s_aux"))
 
 
 def additive_mask(mask: Tensor, dtype: torch.dtype) -> Tensor:

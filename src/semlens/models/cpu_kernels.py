@@ -37,7 +37,7 @@ def tune(model: Any, head: nn.Module) -> None:
     for parent in list(model.modules()):
         for name, child in list(parent.named_children()):
             if type(child) is nn.Linear and child is not head:
-                setattr(parent, name, PackedLinear(child))
+                setattr(parent, name, PackedLinear(child.weight, child.bias))
     for parent in list(model.modules()):
         for name, child in list(parent.named_children()):
             parts = {key: type(part).__name__ for key, part in child.named_children()}
@@ -55,10 +55,10 @@ def tune(model: Any, head: nn.Module) -> None:
 
 
 class PackedLinear(nn.Module):
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), _USUAL_ROWS)
-        self.bias = linear.bias
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), _USUAL_ROWS)
+        self.bias = bias
 
     def forward(self, rows: Tensor, gelu: str = "") -> Tensor:
         result: Tensor = torch.ops.mkldnn._linear_pointwise(

@@ -19,6 +19,7 @@ from transformers.cache_utils import DynamicLayer
 
 from semlens.models.cpu_attention import additive_mask
 from semlens.models.prompting import NotShareable, Prompter
+from semlens.models.protocol import Turn
 from semlens.models.token_tree import TokenTree
 
 # These bound the size of the mask and the cache, however many prompts there are.
@@ -31,15 +32,28 @@ def stop_tokens(model: Any, prompter: Prompter) -> set[int | None]:
     return {*(stops if isinstance(stops, list) else [stops]), prompter.tokenizer.eos_token_id}
 
 
+def on_device(model: Any, inputs: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: value.to(model.device, model.dtype if value.is_floating_point() else None)
+        if isinstance(value, Tensor)
+        else value
+        for name, value in inputs.items()
+    }
+
+
 class Decoder:
     """Construction only preprocesses. The model first runs when logits or tokens are asked for."""
 
-    def __init__(self, model: Any, prompter: Prompter, image: Image, size: int | None) -> None:
+    def __init__(self, model: Any, prompter: Prompter, image: Any, size: int | None) -> None:
         self.model, self.prompter = model, prompter
         self._prepare(image, size)
 
     def logits(self, prompts: Sequence[str]) -> Tensor:
         """The logits of the first token of each reply."""
+        return self.follow(list(map(Turn, prompts)))
+
+    def follow(self, turns: Sequence[Turn]) -> Tensor:
+        """A row of logits for each token of each turn's reply. Gradients pass through it."""
         raise NotImplementedError
 
     def generate(self, prompts: Sequence[str], limit: int) -> list[list[int]]:
@@ -48,14 +62,6 @@ class Decoder:
 
     def _prepare(self, image: Image, size: int | None) -> None:
         raise NotImplementedError
-
-    def _on_device(self, inputs: dict[str, Any]) -> dict[str, Any]:
-        return {
-            name: value.to(self.model.device, self.model.dtype if value.is_floating_point() else None)
-            if isinstance(value, Tensor)
-            else value
-            for name, value in inputs.items()
-        }
 
     @cached_property
     def _stops(self) -> set[int | None]:
@@ -69,13 +75,25 @@ class PlainDecoder(Decoder):
     def logits(self, prompts: Sequence[str]) -> Tensor:
         return torch.cat([self._run(prompt, 1).logits[0] for prompt in prompts])
 
+    def follow(self, turns: Sequence[Turn]) -> Tensor:
+        rows = []
+        for prompt, reply in turns:
+            inputs = on_device(self.model, self.prompter.inputs(self._image, self._size, prompt))
+            inputs.pop("labels", None)  # PaliGemma's processor adds them.
+            output = self.model(**inputs, use_cache=True, logits_to_keep=1)
+            rows.append(output.logits[0, -1:])
+            if reply[:-1]:  # In a pass of its own, since a prompt's tokens may see each other both ways.
+                ids = torch.tensor([reply[:-1]], device=self.model.device)
+                rows.append(self.model(input_ids=ids, cache=output.cache, use_cache=True).logits[0])
+        return torch.cat(rows)
+
     def generate(self, prompts: Sequence[str], limit: int) -> list[list[int]]:
         outputs = (self._run(prompt, limit) for prompt in prompts)
         return [output.sequences[0, -len(output.logits) :].tolist() for output in outputs]
 
     def _run(self, prompt: str, limit: int) -> Any:
         return self.model.generate(
-            **self._on_device(self.prompter.inputs(self._image, self._size, prompt)),
+            **on_device(self.model, self.prompter.inputs(self._image, self._size, prompt)),
             max_new_tokens=limit,
             do_sample=False,
             num_beams=1,
@@ -87,11 +105,13 @@ class PlainDecoder(Decoder):
 
 
 class PrefixDecoder(Decoder):
-    def _prepare(self, image: Image, size: int | None) -> None:
-        self._inputs = self.prompter.prefix(image, size)
+    def _prepare(self, image: Image | dict[str, Any], size: int | None) -> None:
+        """In place of the image, it takes the inputs of the prefix."""
+        self._inputs = self.prompter.prefix(image, size) if isinstance(image, Image) else image
 
-    def logits(self, prompts: Sequence[str]) -> Tensor:
-        return torch.cat([self._step(self.prompter.suffix(prompt), self._fork()) for prompt in prompts])
+    def follow(self, turns: Sequence[Turn]) -> Tensor:
+        suffix = self.prompter.suffix
+        return torch.cat([self._step([*suffix(t.prompt), *t.reply[:-1]], self._fork(), t.rows) for t in turns])
 
     def generate(self, prompts: Sequence[str], limit: int) -> list[list[int]]:
         replies = []
@@ -108,19 +128,22 @@ class PrefixDecoder(Decoder):
     def _prefix(self) -> tuple[Any, int, int]:
         """The prefix's cache, its length in tokens, and the position of the token after it."""
         length = self._inputs["input_ids"].shape[1]
-        cache = self.model(**self._on_device(self._inputs), use_cache=True, logits_to_keep=1).cache
+        cache = self.model(**on_device(self.model, self._inputs), use_cache=True, logits_to_keep=1).cache
         del self._inputs
         # Under multimodal rotary positions, as in Qwen-VL, an image takes fewer positions than tokens.
         shift = getattr(self.model.base_model, "rope_deltas", None)
         return cache, length, length + (0 if shift is None else int(shift))
 
     def _fork(self) -> Any:
-        return copy.deepcopy(self._prefix[0])
+        cache = self._prefix[0]
+        # deepcopy refuses a tensor that has a gradient to pass on, so it is handed clones.
+        held = [value for layer in cache.layers for value in vars(layer).values() if isinstance(value, Tensor)]
+        return copy.deepcopy(cache, {id(value): value.clone() for value in held})
 
-    def _step(self, tokens: list[int], cache: Any) -> Tensor:
+    def _step(self, tokens: list[int], cache: Any, rows: int = 1) -> Tensor:
         _, length, position = self._prefix
         first = position + cache.get_seq_length() - length
-        return self._forward(tokens, range(first, first + len(tokens)), cache, logits_to_keep=1)
+        return self._forward(tokens, range(first, first + len(tokens)), cache, logits_to_keep=rows)
 
     def _forward(self, tokens: Sequence[int], positions: Sequence[int], cache: Any, **inputs: Any) -> Tensor:
         ids, places = torch.tensor([[tokens], [positions]], device=self.model.device)
@@ -129,11 +152,13 @@ class PrefixDecoder(Decoder):
 
 
 class TreeDecoder(PrefixDecoder):
-    def logits(self, prompts: Sequence[str]) -> Tensor:
+    def follow(self, turns: Sequence[Turn]) -> Tensor:
         results, tree, ends = [], TokenTree(), []
-        for index, prompt in enumerate(prompts, 1):
+        for index, (prompt, reply) in enumerate(turns, 1):
             ends.append(tree.add(self.prompter.suffix(prompt)))
-            if len(tree) >= _TREE_TOKENS or index == len(prompts):
+            for token in reply[:-1]:
+                ends.append(tree.add([token], ends[-1]))
+            if len(tree) >= _TREE_TOKENS or index == len(turns):
                 results.append(self._run(tree, 0, ends))
                 tree, ends = TokenTree(), []
         return torch.cat(results)

@@ -41,7 +41,7 @@ def load_model(model: Model, **options: Any) -> Answerer:
 
     with quiet():
         checkpoint = Checkpoint(name, settings)
-        if "BlipForQuestionAnswering" in (checkpoint.config.architectures or ()):
+        if checkpoint.is_blip:
             from semlens.models.blip import BlipAnswerer
 
             return BlipAnswerer(checkpoint)

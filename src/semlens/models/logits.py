@@ -21,7 +21,7 @@ class LogitReader:
     def answers(self, logits: Tensor) -> list[Answer]:
         """One answer for each row of `logits`."""
         logits = logits.float()
-        yes, no = logits[:, self.yes].logsumexp(-1), logits[:, self.no].logsumexp(-1)
+        yes, no = self.sides(logits)
         masses = (torch.logaddexp(yes, no) - logits.logsumexp(-1)).exp().nan_to_num(0).clamp(max=1).tolist()
         probabilities = torch.sigmoid(yes - no).tolist()
         return [
@@ -30,6 +30,10 @@ class LogitReader:
             else Answer(None, mass, self._tokenizer.decode([int(row.argmax())]))
             for probability, mass, row in zip(probabilities, masses, logits, strict=True)
         ]
+
+    def sides(self, logits: Tensor) -> tuple[Tensor, Tensor]:
+        """The logit of yes and that of no, each summed over its spellings."""
+        return logits[:, self.yes].logsumexp(-1), logits[:, self.no].logsumexp(-1)
 
     def likeliest(self, logits: Tensor, names: Sequence[str], count: int) -> list[str]:
         """The `count` names whose first tokens are the likeliest to come next."""
@@ -45,7 +49,8 @@ class LogitReader:
 
         def recompute(_: nn.Module, inputs: tuple[Tensor, ...], logits: Tensor) -> Tensor:
             logits = logits.float()
-            logits[..., tokens] = nn.functional.linear(inputs[0].float(), weight, bias)
+            with torch.autocast(logits.device.type, enabled=False):
+                logits[..., tokens] = nn.functional.linear(inputs[0].float(), weight, bias)
             return logits
 
         head.register_forward_hook(recompute)

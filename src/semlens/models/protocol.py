@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 from semlens.core import ModelError
 
@@ -45,6 +45,18 @@ class OpenQuestion:
     def read(cls, listing: str, options: tuple[str, ...]) -> OpenQuestion:
         """The inverse of `str`."""
         return cls(listing.removesuffix(str(cls("", options))), options)
+
+
+class Turn(NamedTuple):
+    """A prompt as the model gets it, and the tokens of a reply. With none, it stands for a reply's first token."""
+
+    prompt: str
+    reply: tuple[int, ...] = ()
+
+    @property
+    def rows(self) -> int:
+        """How many rows of logits it gets."""
+        return len(self.reply) or 1
 
 
 class Unfinished(ModelError):

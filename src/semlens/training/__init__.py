@@ -1,0 +1,1 @@
+"""Training the fault out. `running` has the command, and `losses` needs none of the rest."""
