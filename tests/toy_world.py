@@ -18,12 +18,12 @@ def picture(things, shade=0):
     return image
 
 
-def write_coco(folder, count):
+def write_coco(folder, count, names=THINGS, most=3):
     rng = random.Random(0)
     (folder / "images").mkdir()
-    data = {"images": [], "annotations": [], "categories": [{"id": i, "name": n} for i, n in enumerate(THINGS)]}
+    data = {"images": [], "annotations": [], "categories": [{"id": THINGS.index(n), "name": n} for n in names]}
     for index in range(count):
-        things = rng.sample(THINGS, rng.randint(1, 3))
+        things = rng.sample(names, rng.randint(1, most))
         picture(things, index).save(folder / "images" / f"{index:03}.png")
         data["images"].append({"id": index, "file_name": f"{index:03}.png", "width": 80, "height": 40})
         for category in map(THINGS.index, things):

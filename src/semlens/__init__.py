@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from semlens.models import load_model
     from semlens.reasoning import ask, ask_batch, consistent, ensemble, project
     from semlens.service import create_app, serve
+    from semlens.training.running import train
 
 __all__ = [
     "Constraint",
@@ -39,6 +40,7 @@ __all__ = [
     "resplit",
     "rewrite",
     "serve",
+    "train",
 ]
 
 _HOMES = {
@@ -53,6 +55,7 @@ _HOMES = {
     "models": ("load_model",),
     "reasoning": ("ask", "ask_batch", "consistent", "ensemble", "project"),
     "service": ("create_app", "serve"),
+    "training.running": ("train",),
 }
 
 

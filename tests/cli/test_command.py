@@ -30,7 +30,8 @@ def audit(source, model, out, *options):
 
 
 def test_help_has_an_example_and_loads_nothing_heavy():
-    for command in ([], *([name] for name in "audit compare augment ask negate parse rewrite graph serve".split())):  # noqa: SIM905
+    names = "audit compare train augment resplit ask negate parse rewrite graph serve"
+    for command in ([], *([name] for name in names.split())):
         result = subprocess.run(
             [sys.executable, "-X", "importtime", "-m", "semlens", *command, "--help"], capture_output=True, text=True
         )

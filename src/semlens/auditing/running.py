@@ -1,7 +1,7 @@
 """The audit: ask a model related questions about each image, and measure where its answers conflict."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
@@ -17,12 +17,11 @@ from semlens.auditing.settings import Settings, check_same_run
 from semlens.core import InputError
 from semlens.formats import Vocabulary
 from semlens.models import Answerer, Model, ModelOptions
-from semlens.probes import PathLike, Tools, plan_probes, scanned, taken
+from semlens.probes import PathLike, Plan, Tools, plan_probes, scanned, taken
 from semlens.reasoning.ensembling import load_answerer
 from semlens.runtime import Crew, RunStore
 
 _USUAL_QUESTIONS = 48
-_LEAST_FOR_A_KIND = 16
 
 
 def audit(
@@ -69,17 +68,19 @@ def audit(
         raise InputError("--workers and --ray do not speed up a model on a server. Raise --concurrency instead.")
     tools = Tools.named(detector, depth, inpainter, options.device)
     plan = plan_probes(source, images, annotations, probes, vocabulary, tools, asking=True)
-    dataset, tools = plan.dataset, plan.tools
-    if questions_per_image is None:
-        questions_per_image = max(_USUAL_QUESTIONS, _LEAST_FOR_A_KIND * len(plan.kinds))
-    settings = Settings(plan.kinds, questions_per_image, wording, seed, limit, plan.vocabulary, repair,
-                        tools.detector, tools.depth, tools.inpainter)  # fmt: skip
+    settings = Settings.of(plan, questions_per_image, _USUAL_QUESTIONS, wording, seed, limit, repair)
     run_folder.check_usable(folder)
-    job = Job(source, dataset.samples, taken(dataset.samples, limit), settings, tools, progress)
+    job = Job(source, plan.dataset.samples, taken(plan.dataset.samples, limit), settings, plan.tools, progress)
     if dry_run:
         return count_requests(_scanned(job, crew, None), served, ensemble_weight(model, ensemble))
-    load = partial(load_answerer, model, ensemble, **model_options)
-    answerer = load()
+    return run_job(job, plan, partial(load_answerer, model, ensemble, **model_options), folder, crew, fail_above)
+
+
+def run_job(
+    job: Job, plan: Plan, load: Callable[[], Answerer], folder: Path, crew: Crew, fail_above: float | None = None
+) -> dict[str, Any]:
+    """Start or continue the run in `folder`, and return its summary."""
+    source, dataset, settings, answerer = job.source, plan.dataset, job.settings, load()
     info, engine = answerer.info, answerer.engine
 
     places = {"input": str(source.resolve()), "image_folder": str(dataset.images.resolve())}

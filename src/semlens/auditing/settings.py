@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from semlens.core import RunError
-from semlens.probes import check_draw
+from semlens.probes import Plan, check_draw
+
+_LEAST_FOR_A_KIND = 16
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,15 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_draw(self.probes, self.questions_per_image, self.wording, self.limit)
+
+    @classmethod
+    def of(
+        cls, plan: Plan, questions: int | None, usual: int, wording: str, seed: int, limit: int | None, repair: bool
+    ) -> "Settings":
+        """An image gets that many `questions`, or else the `usual` number, or more if there are many kinds."""
+        questions = max(usual, _LEAST_FOR_A_KIND * len(plan.kinds)) if questions is None else questions
+        tools = plan.tools.detector, plan.tools.depth, plan.tools.inpainter
+        return cls(plan.kinds, questions, wording, seed, limit, plan.vocabulary, repair, *tools)
 
 
 def check_same_run(out: object, stored: Mapping[str, Any], asked: Mapping[str, Any]) -> None:

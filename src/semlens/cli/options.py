@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -52,6 +52,8 @@ _MODEL_OPTIONS = (
     ("read", str, "HOW", "Read yes and no from: auto, logits or generated."),
     ("max_new_tokens", int, "N", "The longest generated answer, thought included."),
     ("sharing", str, "HOW", "How questions share an image: auto, tree, prefix or none."),
+)
+_SERVER_OPTIONS = (
     ("base_url", str, "URL", "An OpenAI-compatible server, such as http://127.0.0.1:8000/v1."),
     ("api_key_env", str, "NAME", "The environment variable with the server's key, if not SEMLENS_API_KEY."),
     ("concurrency", int, "N", "The most requests that are open at once."),
@@ -62,13 +64,22 @@ _MODEL_OPTIONS = (
 
 def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the options of `load_model`. It receives those that were typed in its `**model_options`."""
+    return _with_options(command, (*_MODEL_OPTIONS, *_SERVER_OPTIONS))
+
+
+def with_local_model_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The same, less those for a model on a server."""
+    return _with_options(command, _MODEL_OPTIONS)
+
+
+def _with_options(command: Callable[..., None], options: Sequence[tuple[str, Any, str, str]]) -> Callable[..., None]:
     signature = inspect.signature(command)
     added = [
         inspect.Parameter(
             name, inspect.Parameter.KEYWORD_ONLY, default=None,
             annotation=Annotated[kind | None, Option(metavar=metavar, help=text)],
         )
-        for name, kind, metavar, text in _MODEL_OPTIONS
+        for name, kind, metavar, text in options
     ]  # fmt: skip
     own = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
 

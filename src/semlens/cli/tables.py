@@ -64,7 +64,11 @@ def print_comparison(result: dict[str, Any]) -> None:
         line = f"{side.capitalize()}: {run['run']} ({run['model']}, {run['verdict']['status']})"
         console.print(printable(line), soft_wrap=True)
     console.print(f"{_images(result)} in common, {result['images_with_same_questions']:,} with the same questions")
-    table = printing.table("", "First", "Second", "Change", "95% interval", "")
+    print_changes(result, "First", "Second")
+
+
+def print_changes(result: dict[str, Any], first: str, second: str) -> None:
+    console, table = printing.console(), printing.table("", first, second, "Change", "95% interval", "")
     for title, rates, name in _lines(result):
         d = rates[name]
         change, bounds = f"{d['difference'] * 100:+.1f}", f"{d['low'] * 100:+.1f} to {d['high'] * 100:+.1f}"

@@ -21,7 +21,9 @@ _ANSWER = (
 )
 _VAGUE_ANSWER = ("groundtruth", "gt", "expected", "labels?", "target")
 _CAPTIONS = r"captions?\d*|captiontext|sentences?(?:raw)?"
-_TYPES = {"category": ("category", "type"), "answer type": ("answertype",), "question type": ("questiontype",)}
+_TYPES = {"category": ("category", "type")} | {
+    f"{kind} type": (f"{kind}type",) for kind in ("answer", "question", "structural", "semantic", "detailed")
+}
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from semlens.probes.context import Context
 from semlens.probes.given import choices, references, remaining
 from semlens.probes.kinds import KINDS, generator
 from semlens.probes.making import ProbeMaker
-from semlens.probes.planning import PathLike, check_draw, check_found, plan_probes, taken
+from semlens.probes.planning import PathLike, Plan, check_draw, check_found, plan_probes, taken
 from semlens.probes.scanning import scanned
 from semlens.probes.subjects import Subject
 from semlens.probes.tools import Tools
@@ -13,6 +13,7 @@ __all__ = [
     "KINDS",
     "Context",
     "PathLike",
+    "Plan",
     "ProbeMaker",
     "Subject",
     "Tools",

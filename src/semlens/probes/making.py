@@ -19,8 +19,8 @@ class ProbeMaker:
         self, samples: Sequence[Sample], seed: int, wording: str, vocabulary: Sequence[str] | None, tools: Tools
     ) -> None:
         self.samples, self._seed, self._wording, self._tools = samples, seed, wording, tools
-        self._chooser = SubjectChooser((s.scene for s in samples if s.scene is not None), vocabulary)
-        self.pairing = Pairing(samples, self._chooser.world, seed)
+        self.chooser = SubjectChooser((s.scene for s in samples if s.scene is not None), vocabulary)
+        self.pairing = Pairing(samples, self.chooser.world, seed)
 
     def make(
         self,
@@ -39,7 +39,7 @@ class ProbeMaker:
                 # Seeded by content, so that the draw does not depend on an image's name or on the order of work.
                 rng = random.Random(f"{self._seed} {kind} {photo.digest}" + f" {turn}" * bool(turn))
                 probes += module.generate(
-                    Context(sample, index, photo, view, self._chooser, self.pairing, self._tools,
+                    Context(sample, index, photo, view, self.chooser, self.pairing, self._tools,
                             (budget + place) // len(kinds), self._wording, rng, declined)
                 )  # fmt: skip
         return probes

@@ -11,21 +11,21 @@ _SECONDS_BETWEEN_LINES = 30
 
 
 @contextmanager
-def progress_bar(action: str, total: int, show: bool) -> Iterator[Callable[[], None]]:
-    """Yields the function to call after each item."""
+def progress_bar(action: str, total: int, show: bool, done: int = 0) -> Iterator[Callable[..., None]]:
+    """Yields the function to call after each item, perhaps with a few words to show beside the bar."""
     console = Console(stderr=True)
     live = console.is_terminal or console.is_jupyter
     columns = (action, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "left:", TimeRemainingColumn())
-    bar = Progress(*columns, console=console, disable=not (show and live), refresh_per_second=2, transient=True,
-                   speed_estimate_period=600, redirect_stdout=False)  # fmt: skip
-    task, done, last_line = bar.add_task(action, total=total), 0, time.monotonic()
+    bar = Progress(*columns, "{task.fields[note]}", console=console, disable=not (show and live), transient=True,
+                   refresh_per_second=2, speed_estimate_period=600, redirect_stdout=False)  # fmt: skip
+    task, last_line = bar.add_task(action, total=total, completed=done, note=""), time.monotonic()
 
-    def advance() -> None:
+    def advance(note: str = "") -> None:
         nonlocal done, last_line
         done += 1
-        bar.advance(task)
+        bar.update(task, advance=1, note=note)
         if show and not live and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
-            console.print(f"{action} {done}/{total}")
+            console.print(f"{action} {done}/{total} {note}".rstrip())
             last_line = time.monotonic()
 
     with bar:

@@ -1,6 +1,7 @@
 """What the endpoints share: the model, the tools, and the one thread that uses them."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import PurePath
@@ -47,7 +48,9 @@ class Workshop:
 
 
 def _public_name(name: str) -> str:
-    """Some servers name a model by its file."""
+    """Some servers name a model by its file. A wrapper puts that name in brackets after its own."""
+    if wrapped := re.fullmatch(r"(\w+\()(.+)(\))", name):
+        return wrapped[1] + _public_name(wrapped[2]) + wrapped[3]
     return PurePath(name).name if PurePath(name).is_absolute() else name
 
 

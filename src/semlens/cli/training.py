@@ -1,0 +1,122 @@
+"""The command `train`."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+import semlens
+from semlens.cli import options, printing
+from semlens.cli.options import Json, with_local_model_options
+from semlens.cli.printing import counted, print_reasons, print_skipped, printable
+
+# Prompts do not travel with the weights.
+_TO_REPEAT = ("image_size", "prompt_template", "open_template", "system_prompt", "read")
+
+
+@with_local_model_options
+def train(
+    input: Annotated[
+        Path, Argument(metavar="INPUT", help="A folder of images, or a file of annotations, captions or questions.")
+    ],
+    model: Annotated[str, Option(metavar="M", help="A name on Hugging Face, or a folder.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Gets the trained model. The same command continues a run.")],
+    images: options.Images = None,
+    annotations: options.Annotations = None,
+    limit: options.Limit = None,
+    held_out: Annotated[
+        float | None, Option(metavar="SHARE", help="The share of images kept for the audit: 0.15, and at most 200.")
+    ] = None,
+    test: Annotated[Path | None, Option(metavar="INPUT", help="Audit on these images, and hold none out.")] = None,
+    validation: Annotated[
+        Path | None, Option(metavar="INPUT", help="Keep the weights that do best on these images.")
+    ] = None,
+    probes: options.Probes = None,
+    questions_per_image: Annotated[
+        int | None, Option(metavar="N", help="Questions an image and step. By default 32, or 16 for each kind if more.")
+    ] = None,
+    vocabulary: options.Vocabulary = None,
+    wording: options.Wording = "clear",
+    seed: Annotated[int, Option(metavar="N", help="Seeds the split, the questions and the adapter.")] = 0,
+    detector: options.Detector = None,
+    depth: options.Depth = None,
+    inpainter: options.Inpainter = None,
+    steps: Annotated[
+        int | None, Option(metavar="N", help="By default one pass over the images, and at least 480 images' worth.")
+    ] = None,
+    batch_size: Annotated[int | None, Option(metavar="N", help="Images a step. By default one a process.")] = None,
+    learning_rate: Annotated[
+        float | None, Option(metavar="RATE", help="At its peak: 7e-4, or 3e-5 with --full.")
+    ] = None,
+    rank: Annotated[int, Option(metavar="N", help="The rank of LoRA.")] = 16,
+    layers: Annotated[
+        int | None, Option(metavar="N", help="Train the upper N language layers. By default 60% of them.")
+    ] = None,
+    full: Annotated[bool, Option("--full", help="Train those layers' own weights, and save a whole model.")] = False,
+    losses: Annotated[
+        str, Option(metavar="A,B", help="Constraint losses: frechet, violation, pairwise, or none.")
+    ] = "none",
+    constraint_weight: Annotated[float, Option(metavar="W", help="The weight of the constraint losses.")] = 1.0,
+    sdro: Annotated[
+        str | None, Option(metavar="sample|group", help="Learn only from the hardest transformations.")
+    ] = None,
+    retention: Annotated[
+        float, Option(metavar="W", help="How firmly other answers and captions are kept as they were.")
+    ] = 1.0,
+    checkpoint_seconds: Annotated[float, Option(metavar="SECONDS", help="The time between checkpoints.")] = 30,
+    as_json: Json = False,
+    **model_options: Any,
+) -> None:
+    """Fine-tune a model on probes, and audit it before and after on images held out.
+
+    It needs no labels. The result loads with --model DIR, and in PEFT.
+
+    \b
+    Example:
+      semlens train photos/ --model HuggingFaceTB/SmolVLM-256M-Instruct --image-size 512 --out tuned/
+    """
+    try:
+        summary = semlens.train(
+            input, model, out, images=images, annotations=annotations or (), limit=limit, held_out=held_out, test=test,
+            validation=validation, probes=probes, questions_per_image=questions_per_image, vocabulary=vocabulary,
+            wording=wording, seed=seed, detector=detector, depth=depth, inpainter=inpainter, steps=steps,
+            batch_size=batch_size, learning_rate=learning_rate, rank=rank, layers=layers, full=full, losses=losses,
+            constraint_weight=constraint_weight, sdro=sdro, retention=retention, checkpoint_seconds=checkpoint_seconds,
+            **model_options,
+        )  # fmt: skip
+    except KeyboardInterrupt:
+        print("Stopped. The same command continues from the last checkpoint.", file=sys.stderr)
+        raise Exit(130) from None
+    if summary and as_json:
+        print(json.dumps(summary))
+    elif summary:
+        repeated = [(f"--{k.replace('_', '-')}", str(v)) for k, v in model_options.items() if k in _TO_REPEAT]
+        _print(summary, out, shlex.join(["--model", str(out), *(word for pair in repeated for word in pair)]))
+
+
+def _print(summary: dict[str, Any], out: Path, use: str) -> None:
+    from semlens.cli.tables import print_changes
+
+    console, labels, best = printing.console(), summary["labels"], summary["best"]
+    own = labels["model"] / (labels["model"] + labels["data"])
+    lines = [
+        f"{summary['model']}: {counted(summary['steps'], 'step')} on {counted(summary['images'], 'image')}, "
+        f"{summary['questions']:,} questions, {summary['seconds']:.0f} s",
+        *[f"{own:.0%} of the labels follow from the model's own confident answers."] * (own > 0),
+        *[f"Left out {counted(summary['shared_images'], 'image')} that validation or the test has too."]
+        * (summary["shared_images"] > 0),
+        *([f"Kept step {best['step']}, with {best['accuracy']:.1%} right in validation."] if best else []),
+        f"On {counted(summary['after']['images'], 'image')} that it was not trained on:",
+    ]
+    for line in lines:
+        console.print(printable(line), soft_wrap=True)
+    print_changes(summary["comparison"], "Before", "After")
+    if (verdict := summary["after"]["verdict"])["status"] == "inconclusive":
+        console.print(f"INCONCLUSIVE: {verdict['reason']}")
+    print_reasons(console, "Declined", summary["declined"])
+    print_skipped(console, summary, "training/summary.json")
+    console.print(printable(f"Reports, loss plot and logs: {out / 'training'}"), soft_wrap=True)
+    console.print(printable(f"Use it with: {use}"), soft_wrap=True)

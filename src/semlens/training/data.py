@@ -1,0 +1,96 @@
+"""From the user's files to the images for training, validation and testing, of which no two share one."""
+
+import hashlib
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from semlens.auditing.settings import Settings
+from semlens.core import InputError
+from semlens.formats import Vocabulary
+from semlens.probes import PathLike, Plan, Tools, plan_probes, scanned, taken
+from semlens.runtime import Crew, RunStore
+from semlens.training.splitting import Images, held_out
+
+_USUAL_QUESTIONS = 32
+
+
+@dataclass(frozen=True)
+class Part:
+    source: Path
+    plan: Plan
+    settings: Settings
+    images: Images
+
+    def fingerprint(self) -> str:
+        """It changes with the images, and with the files that label them."""
+        digest = hashlib.sha256(" ".join(self.images.digests).encode())
+        for sample in self.images.samples:
+            digest.update(ascii((sample.name, sample.questions, sample.captions)).encode())
+        for path in filter(Path.is_file, (self.source, *self.plan.annotations)):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()[:16]
+
+    def detected(self, store: Path, progress: bool) -> "Part":
+        """With scenes from the detector, if it is to have them."""
+        if self.plan.tools.detector is None:
+            return self
+        with closing(RunStore(store)) as kept:
+            samples = scanned(self.images.samples, self.plan.tools, Crew(), progress, kept)
+        return replace(self, images=replace(self.images, samples=samples))
+
+
+@dataclass(frozen=True)
+class Reader:
+    """The options that apply to each of the user's files."""
+
+    images: PathLike | None
+    annotations: PathLike | Iterable[PathLike]
+    probes: str | Iterable[str] | None
+    questions_per_image: int | None
+    vocabulary: Vocabulary | None
+    wording: str
+    seed: int
+    tools: Tools
+    progress: bool
+
+    def part(self, source: PathLike, limit: int | None = None) -> Part:
+        source = Path(source)
+        plan = plan_probes(source, self.images, self.annotations, self.probes, self.vocabulary, self.tools, True)
+        settings = Settings.of(plan, self.questions_per_image, _USUAL_QUESTIONS, self.wording, self.seed, limit, False)
+        images = Images.read(plan.dataset.samples[: taken(plan.dataset.samples, limit)], self.progress)
+        if not images.samples:
+            name, reason = next(iter(images.skipped.items()))
+            raise InputError(f"No image in {source} can be used. {name}: {reason}. Check the files.")
+        return Part(source, plan, settings, images)
+
+    def parts(
+        self,
+        source: PathLike,
+        limit: int | None,
+        share: float | None,
+        validation: PathLike | None,
+        test: PathLike | None,
+    ) -> tuple[dict[str, Part], int]:
+        """The parts by name, and how many images were taken from one because a later one has them too."""
+        if share is not None and (test is not None or not 0 < share < 1):
+            raise InputError(f"--held-out is {share:g}. Give a fraction between 0 and 1, or --test in its place.")
+        parts, shared = {"train": self.part(source, limit)}, 0
+        if validation is not None:
+            parts["validation"] = self.part(validation)
+        if test is not None:
+            parts["test"] = self.part(test)
+        reserved: set[str] = set()
+        for name, part in reversed(list(parts.items())):
+            parts[name] = replace(part, images=(kept := part.images.without(reserved)))
+            if not kept.samples:
+                raise InputError(f"Every image of {part.source} is kept for validation or testing. Give others.")
+            shared += len(part.images.samples) - len(kept.samples)
+            reserved.update(kept.digests)
+        if test is None:
+            whole = parts["train"]
+            parts["test"] = replace(whole, images=held_out(whole.images, share, self.seed))
+            parts["train"] = replace(whole, images=whole.images.without(set(parts["test"].images.digests)))
+        return parts, shared

@@ -1,0 +1,83 @@
+"""From the images to the trained model: prepare the course with the model as it is, then train a fresh copy."""
+
+import gc
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import torch
+
+from semlens.core import InputError
+from semlens.models.learning import Learner
+from semlens.models.tuning import Tuning
+from semlens.training.course import Course, prepare_course
+from semlens.training.data import Part
+from semlens.training.folder import Folder
+from semlens.training.loop import Loop
+from semlens.training.objective import Objective
+from semlens.training.options import TrainingOptions
+from semlens.training.preparing import Preparer
+from semlens.training.self_labelling import balancing_weights
+from semlens.training.shelf import Shelf
+from semlens.training.team import Team
+
+_MOST_VALIDATED = 500
+
+
+def prepare(
+    teacher: Learner, parts: Mapping[str, Part], options: TrainingOptions, folder: Folder, team: Team
+) -> dict[str, Course]:
+    shelf, courses = Shelf(folder.work), {}
+    for name in filter(parts.__contains__, ("train", "validation")):
+        part, trains = parts[name], name == "train"
+        lessons = options.lessons if trains else min(len(part.images.samples), _MOST_VALIDATED)
+        preparer = Preparer(name, part.images.samples, part.settings, part.plan.tools, teacher, shelf)
+        course = courses[name] = Course(name, shelf, part.settings.seed)
+        prepare_course(course, preparer, part.images.digests, lessons, trains and options.retention > 0, team)
+        if not course.images:
+            found = course.declined + Counter(course.skipped.values())
+            reasons = "; ".join(f"{reason} ({count:,})" for reason, count in found.most_common(5)) or "no probe fits"
+            raise InputError(
+                f"{part.source} gives nothing to learn from: {reasons}."
+                " Try other --probes, a --vocabulary of things that the images show, or labels."
+            )
+    return courses
+
+
+def fit(
+    load: Callable[[], Learner],
+    courses: Mapping[str, Course],
+    options: TrainingOptions,
+    folder: Folder,
+    team: Team,
+    checkpoint_seconds: float,
+) -> tuple[Tuning, dict[str, Any]]:
+    """The trained weights, and what the summary says of their training."""
+    course = courses["train"]
+    weights = balancing_weights(course.guessed_plain[True], course.guessed_plain[False])
+    release_memory()
+    student = load()
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(course.seed % 2**63)
+        tuning = Tuning(student, None if options.full else options.rank, options.layers)
+    loop = Loop(Objective(student, course.shelf, options, weights), tuning, course, courses.get("validation"), team)
+    loop.run(folder.record, folder.checkpoint, checkpoint_seconds)
+    record = loop.record
+    return tuning, {
+        "steps": record["step"],
+        "questions": record["questions"],
+        "seconds": round(record["seconds"], 3),
+        "trained_weights": sum(weight.numel() for weight in tuning.weights.values()),
+        "processes": team.size,
+        "engine": student.engine,
+        "best": record["best"],
+        "labels": {source: course.labels[source] for source in ("data", "model", "none")},
+        "declined": dict(course.declined.most_common()),
+    }
+
+
+def release_memory() -> None:
+    """A model's hooks refer back to it, so only the collector frees it."""
+    gc.collect()
+    if torch.accelerator.is_available():
+        torch.accelerator.empty_cache()

@@ -1,0 +1,96 @@
+"""The output folder: the model at its top, and the record of its training under `training/`."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from semlens.core import RunError
+from semlens.runtime import replacing
+
+# The version of settings.json, summary.json and log.jsonl together.
+FORMAT = 1
+# Whichever of these a model has, it is moved into place last.
+_CONFIGS = ("adapter_config.json", "config.json")
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path, self.record = path, path / "training"
+        self.work = self.record / "work"
+        self.checkpoint = self.work / "checkpoint.safetensors"
+
+    @property
+    def has_model(self) -> bool:
+        return any((self.path / name).exists() for name in _CONFIGS)
+
+    def check_usable(self, source: Path) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise RunError(f"--out {self.path} is a file. Give a folder.")
+        if source.is_dir() and self.path.resolve().is_relative_to(source.resolve()):
+            raise RunError(f"--out {self.path} is inside the input {source}. Choose another.")
+        if self.path.exists() and not (self.record / "settings.json").exists():
+            found = (path for path in self.path.rglob("*") if path.is_file() and not path.name.startswith("."))
+            if taken := next((path for path in found if not path.is_relative_to(self.work)), None):
+                raise RunError(f"{self.path} already holds {taken.relative_to(self.path)}. Choose another --out.")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        try:
+            self.work.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self.record / ".lock", timeout=0)
+            lock.acquire()
+        except Timeout as error:
+            raise RunError(f"Another process is training in {self.path}. Choose another --out.") from error
+        except OSError as error:
+            raise RunError(f"Cannot write in {self.path}: {error.strerror}. Choose another --out.") from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def read(self, name: str) -> dict[str, Any] | None:
+        if not (path := self.record / f"{name}.json").exists():
+            return None
+        try:
+            found: dict[str, Any] = json.loads(path.read_bytes())
+            if found["format"] == FORMAT:
+                return found
+        except (ValueError, LookupError, TypeError) as error:
+            raise RunError(f"{path} is damaged, or from something else. Choose another --out.") from error
+        raise RunError(f"{path} is not in format {FORMAT}. If a newer semlens wrote it, upgrade.")
+
+    def write(self, name: str, values: Mapping[str, Any]) -> dict[str, Any]:
+        text = json.dumps({"format": FORMAT, **values}, indent=2)
+        with replacing(self.record / f"{name}.json") as file:
+            file.write(f"{text}\n".encode())
+        return dict(json.loads(text))
+
+    def claim(self, settings: Mapping[str, Any]) -> None:
+        """Refuse the settings if other ones have led to a checkpoint or a model here. Else start afresh with them."""
+        stored, asked = self.read("settings"), json.loads(json.dumps({"format": FORMAT, **settings}))
+        if stored is not None and (changed := [name for name in stored if stored[name] != asked.get(name)]):
+            if self.has_model or self.checkpoint.exists():
+                raise RunError(
+                    f"{self.path} holds another run: its {changed[0].replace('_', ' ')} is {stored[changed[0]]!r:.200},"
+                    f" not {asked.get(changed[0])!r:.200}. Choose another --out, or repeat that run's settings."
+                )
+            self.clear_work()
+        self.write("settings", settings)
+
+    def publish(self, save: Callable[[Path], None]) -> None:
+        """Put the model in place. Until its last file is, the folder does not load as one."""
+        shutil.rmtree(draft := self.work / "model", ignore_errors=True)
+        save(draft)
+        for path in sorted(draft.iterdir(), key=lambda path: path.name in _CONFIGS):
+            if (target := self.path / path.name).is_dir():
+                shutil.rmtree(target)
+            path.replace(target)
+
+    def clear_work(self) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.work)

@@ -1,0 +1,75 @@
+"""The figures of each step: as JSON Lines, for TensorBoard, and as a plot."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from tensorboardX import SummaryWriter
+
+from semlens.runtime import replacing
+
+LOG, PLOT, BOARD = "log.jsonl", "loss.png", "tensorboard"
+Entry = dict[str, float]
+
+_PANELS = {
+    "Loss": {"loss": "total", "answers": "answers", "constraints": "constraints", "retention": "retention"},
+    "Answers to the lessons": {"accuracy": "right", "yes_rate": "said yes", "validation_accuracy": "right, validation"},
+}
+_POINTS = 60
+
+
+class Logbook:
+    """It starts with the first `steps` entries of an earlier log: a killed run logged more than it saved."""
+
+    def __init__(self, folder: Path, steps: int) -> None:
+        self._folder = folder
+        shutil.rmtree(folder / BOARD, ignore_errors=True)
+        self._board = SummaryWriter(str((folder / BOARD).resolve()), flush_secs=10)
+        with replacing(folder / LOG) as file:
+            for entry in islice(self.entries(), steps):
+                file.write(f"{json.dumps(entry)}\n".encode())
+                self._show(entry)
+        self._file = (folder / LOG).open("a", buffering=1)
+
+    def add(self, entry: Entry) -> None:
+        self._file.write(f"{json.dumps(entry)}\n")
+        self._show(entry)
+
+    def entries(self) -> Iterator[Entry]:
+        with suppress(FileNotFoundError, ValueError), (self._folder / LOG).open() as file:
+            yield from map(json.loads, file)
+
+    def plot(self) -> None:
+        series: dict[str, list[tuple[float, float]]] = {}
+        for entry in self.entries():
+            for name, value in entry.items():
+                series.setdefault(name, []).append((entry["step"], value))
+        figure = Figure(figsize=(10, 3.8), layout="constrained")
+        for axes, (title, labels) in zip(figure.subplots(1, 2), _PANELS.items(), strict=True):
+            for name, label in labels.items():
+                if any(value for _, value in series.get(name, ())):
+                    spans = np.array_split(np.array(series[name]), min(_POINTS, len(series[name])))
+                    marker = "o" if len(spans) < _POINTS / 4 else ""
+                    axes.plot(*np.array([span.mean(0) for span in spans]).T, label=label, marker=marker)
+            axes.set(title=title, xlabel="Step", ylim=(0, None if title == "Loss" else 1.02))
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            axes.grid(alpha=0.3)
+            if axes.lines:
+                axes.legend(frameon=False)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        with replacing(self._folder / PLOT) as file:
+            figure.savefig(file, format="png", dpi=110)
+
+    def close(self) -> None:
+        self._file.close()
+        self._board.close()
+
+    def _show(self, entry: Entry) -> None:
+        for name in entry.keys() - {"step"}:
+            self._board.add_scalar(name, entry[name], int(entry["step"]))
