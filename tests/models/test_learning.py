@@ -152,6 +152,7 @@ def test_an_adapter_that_cannot_be_applied_is_refused(saved, adapter):
         ({"base_model_name_or_path": str(adapter)}, "names another adapter"),
         ({"base_model_name_or_path": None}, "names no base model"),
         ({"base_model_name_or_path": str(saved["blip"])}, "Cannot apply"),
+        ({"peft_type": "XLORA"}, "of the kind XLORA"),
         ({"target_modules": [*config["target_modules"], "fc1"]}, "missing adapter keys"),
     ):
         path.write_text(json.dumps(config | changes))

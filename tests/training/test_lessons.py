@@ -12,9 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semlens.core import Atom, Constraint, InputError, Probe, Query, Rule, yes_or_no
+from semlens.formats import Question
 from semlens.language import noun
 from semlens.models import Answer
-from semlens.probes import Subject
+from semlens.probes import Subject, remaining
 from semlens.probes.logic import logic_probe
 from semlens.training.anchors import Anchor, drift
 from semlens.training.lessons import implied_labels, lesson_of
@@ -63,7 +64,14 @@ def test_a_reworded_question_keeps_its_answer(truths, seed):
     assert changed != probe.queries
     for query in changed:
         assert yes_or_no(toy_world.understand(re.sub(frame, "", query.text), present)) == query.label
-        assert "there" in query.text or not re.search(r"\bno (\w+ )+or ", query.text)
+        assert "there" in query.text or not re.search(r"\bno (\w+ )+(or|and) |not both", query.text)
+
+
+@pytest.mark.parametrize(("typed", "taught"), [("1/2", "1/2"), ("St. John's.", "St. John's"), ("It is red.", "red")])
+def test_an_open_answer_is_taught_as_it_was_typed(typed, taught):
+    [probe] = remaining("a.png", [Question("What is it?", (typed,))], [])
+    [task] = lesson_of([(probe, implied_labels(probe, {}), False)], LEARNER, str, Counter()).tasks
+    assert bytes(task.reply).decode() == taught
 
 
 def test_a_disputed_label_is_dropped_with_its_rules():

@@ -160,11 +160,50 @@ def test_copies_of_an_image_stay_on_one_side_and_bad_files_are_named(world, seei
     assert [item["image"] for item in summary["skipped_images"]] == ["broken.png"]
 
 
+def test_the_edits_of_a_photo_in_an_export_stay_on_its_side(world, untaught, tmp_path):
+    rows = [
+        {
+            "id": f"q{number}",
+            "image": str(picture),
+            "question": "Is it?",
+            "answer": "no",
+            "parent_image": f"p{number // 4}",
+        }
+        for number, picture in enumerate(sorted((world.parent / "images").iterdir())[:12])
+    ]
+    for name, kept in (("all", rows), ("one", rows[:1])):
+        (tmp_path / f"{name}.jsonl").write_text("\n".join(map(json.dumps, kept)))
+    summary = semlens.train(tmp_path / "all.jsonl", untaught, tmp_path / "held", **QUICK | {"steps": 8})
+    held = [row["parent_image"] for row in rows if any(row["image"].endswith(name) for name in summary["held_out"])]
+    assert (len(held), len(set(held)), summary["images"]) == (4, 1, 8)
+    summary = semlens.train(tmp_path / "all.jsonl", untaught, tmp_path / "tested", test=tmp_path / "one.jsonl", **QUICK)
+    assert summary["shared_images"] == 4
+
+
+def test_further_training_is_not_tested_on_what_the_model_has_learned(world, untaught, tmp_path):
+    options = QUICK | {"limit": 6, "steps": 6, "retention": 0}
+    first = semlens.train(world, untaught, tmp_path / "first", **options)
+    second = semlens.train(world, tmp_path / "first", tmp_path / "second", seed=1, held_out=0.8, **options)
+    assert second["held_out"] == first["held_out"]
+    learned = write_questions(tmp_path / "learned.jsonl", world, slice(6), min)
+    third = semlens.train(world, tmp_path / "second", tmp_path / "third", test=learned, **options)
+    assert (third["after"]["images"], third["shared_images"]) == (1, 6)
+    with pytest.raises(InputError, match="keeps its rank"):
+        semlens.train(world, tmp_path / "first", tmp_path / "other", rank=4, **options)
+
+
+def test_a_removed_model_is_trained_and_audited_anew(world, untaught, tmp_path):
+    semlens.train(world, untaught, tmp_path, limit=3, **QUICK)
+    (tmp_path / "adapter_config.json").unlink()
+    assert semlens.train(world, untaught, tmp_path, limit=4, **QUICK | {"steps": 2})["steps"] == 2
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"losses": "frechet,focal"}, "no loss 'focal'"),
         ({"sdro": "all"}, "--sdro cannot be"),
+        ({"full": True, "rank": 8}, "has no --rank"),
         ({"steps": 0}, "--steps is 0"),
         ({"learning_rate": float("nan")}, "--learning-rate"),
         ({"retention": -1}, "--retention is -1"),

@@ -51,7 +51,7 @@ def train(
     learning_rate: Annotated[
         float | None, Option(metavar="RATE", help="At its peak: 7e-4, or 3e-5 with --full.")
     ] = None,
-    rank: Annotated[int, Option(metavar="N", help="The rank of LoRA.")] = 16,
+    rank: Annotated[int | None, Option(metavar="N", help="The rank of LoRA. By default 16.")] = None,
     layers: Annotated[
         int | None, Option(metavar="N", help="Train the upper N language layers. By default 60% of them.")
     ] = None,
@@ -106,7 +106,7 @@ def _print(summary: dict[str, Any], out: Path, use: str) -> None:
         f"{summary['model']}: {counted(summary['steps'], 'step')} on {counted(summary['images'], 'image')}, "
         f"{summary['questions']:,} questions, {summary['seconds']:.0f} s",
         *[f"{own:.0%} of the labels follow from the model's own confident answers."] * (own > 0),
-        *[f"Left out {counted(summary['shared_images'], 'image')} that validation or the test has too."]
+        *[f"Left out {counted(summary['shared_images'], 'image')} that would be both trained and tested on."]
         * (summary["shared_images"] > 0),
         *([f"Kept step {best['step']}, with {best['accuracy']:.1%} right in validation."] if best else []),
         f"On {counted(summary['after']['images'], 'image')} that it was not trained on:",

@@ -26,6 +26,8 @@ EXAMPLE = "HuggingFaceTB/SmolVLM-256M-Instruct"
 # Processors hold several copies of their input, and shrink it far below this anyway.
 _MAX_PIXELS = 32_000_000
 ADAPTER_CONFIG, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
+# These merge into the base, and read no other file. X-LoRA, for one, loads whatever its config names.
+_ADAPTER_KINDS = ("LORA", "ADALORA", "LOHA", "LOKR", "IA3", "OFT")
 _PROCESSOR_FILES = ("processor_config.json", "preprocessor_config.json")
 _DECIDING_FILES = (".safetensors", ".json", ".jinja", ".txt", ".model")
 
@@ -142,6 +144,11 @@ class Checkpoint:
             name, revision = config["base_model_name_or_path"].strip(), config.get("revision")
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise ModelError(f"{path} names no base model. Set its base_model_name_or_path.") from error
+        if (kind := config.get("peft_type")) not in _ADAPTER_KINDS:
+            raise ModelError(
+                f"{self.name} is an adapter of the kind {kind}, and semlens loads {', '.join(_ADAPTER_KINDS)}. "
+                "Load it yourself and pass --model file.py:function."
+            )
         if not self._file(ADAPTER_WEIGHTS):
             raise ModelError(f"{self.name} has no {ADAPTER_WEIGHTS}, and semlens reads no pickled weights.")
         if (Path(name) / ADAPTER_CONFIG).is_file() and not (Path(name) / "config.json").is_file():

@@ -29,7 +29,7 @@ class Tuning:
             if self._adapter:
                 self._adapter.merge_and_unload()
             self._adapter = None
-            upper.float().requires_grad_(True)
+            upper.requires_grad_(True)
         elif self._adapter:
             self._adapter.set_requires_grad(self._adapter.active_adapters)
         else:
@@ -38,9 +38,11 @@ class Tuning:
             self._adapter = peft.get_peft_model(
                 model, peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=names)
             )
+        self.weights: dict[str, Tensor] = {name: p for name, p in model.named_parameters() if p.requires_grad}
+        for weight in self.weights.values():  # Small steps are lost in 16 bits.
+            weight.data = weight.data.float()
         if cpu_kernels.can_tune(model):
             frozen_kernels.tune(learner.language())
-        self.weights: dict[str, Tensor] = {name: p for name, p in model.named_parameters() if p.requires_grad}
 
     def save(self, folder: Path) -> None:
         """The model can no longer be trained after this."""

@@ -1,7 +1,7 @@
 """From the user's files to the images for training, validation and testing, of which no two share one."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from semlens.auditing.settings import Settings
 from semlens.core import InputError
 from semlens.formats import Vocabulary
+from semlens.formats.parents import parents_of
 from semlens.probes import PathLike, Plan, Tools, plan_probes, scanned, taken
 from semlens.runtime import Crew, RunStore
 from semlens.training.splitting import Images, held_out
@@ -60,7 +61,9 @@ class Reader:
         source = Path(source)
         plan = plan_probes(source, self.images, self.annotations, self.probes, self.vocabulary, self.tools, True)
         settings = Settings.of(plan, self.questions_per_image, _USUAL_QUESTIONS, self.wording, self.seed, limit, False)
-        images = Images.read(plan.dataset.samples[: taken(plan.dataset.samples, limit)], self.progress)
+        samples = plan.dataset.samples[: taken(plan.dataset.samples, limit)]
+        parents = parents_of(source, plan.dataset.kind) if any(sample.questions for sample in samples) else {}
+        images = Images.read(samples, parents, self.progress)
         if not images.samples:
             name, reason = next(iter(images.skipped.items()))
             raise InputError(f"No image in {source} can be used. {name}: {reason}. Check the files.")
@@ -73,8 +76,12 @@ class Reader:
         share: float | None,
         validation: PathLike | None,
         test: PathLike | None,
+        learned: Sequence[str],
     ) -> tuple[dict[str, Part], int]:
-        """The parts by name, and how many images were taken from one because a later one has them too."""
+        """The parts by name, and how many images were taken from one because a later one has them too.
+
+        `learned` are the digests of what the model was trained on before, which can neither validate nor test it.
+        """
         if share is not None and (test is not None or not 0 < share < 1):
             raise InputError(f"--held-out is {share:g}. Give a fraction between 0 and 1, or --test in its place.")
         parts, shared = {"train": self.part(source, limit)}, 0
@@ -84,13 +91,15 @@ class Reader:
             parts["test"] = self.part(test)
         reserved: set[str] = set()
         for name, part in reversed(list(parts.items())):
-            parts[name] = replace(part, images=(kept := part.images.without(reserved)))
-            if not kept.samples:
+            if not (kept := part.images.without(reserved)).samples:
                 raise InputError(f"Every image of {part.source} is kept for validation or testing. Give others.")
+            if name != "train" and not (kept := kept.without(learned)).samples:
+                raise InputError(f"The model has been trained on every image of {part.source}. Give others.")
+            parts[name] = replace(part, images=kept)
             shared += len(part.images.samples) - len(kept.samples)
             reserved.update(kept.digests)
         if test is None:
             whole = parts["train"]
-            parts["test"] = replace(whole, images=held_out(whole.images, share, self.seed))
-            parts["train"] = replace(whole, images=whole.images.without(set(parts["test"].images.digests)))
+            parts["test"] = replace(whole, images=held_out(whole.images, learned, share, self.seed))
+            parts["train"] = replace(whole, images=whole.images.without(parts["test"].images.digests))
         return parts, shared

@@ -59,7 +59,7 @@ def fit(
     student = load()
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(course.seed % 2**63)
-        tuning = Tuning(student, None if options.full else options.rank, options.layers)
+        tuning = Tuning(student, options.rank, options.layers)
     loop = Loop(Objective(student, course.shelf, options, weights), tuning, course, courses.get("validation"), team)
     loop.run(folder.record, folder.checkpoint, checkpoint_seconds)
     record = loop.record

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from semlens.core import RunError
 from semlens.runtime import replacing
 
-# The version of settings.json, summary.json and log.jsonl together.
+# The version of settings.json, summary.json, learned.json and log.jsonl together.
 FORMAT = 1
 # Whichever of these a model has, it is moved into place last.
 _CONFIGS = ("adapter_config.json", "config.json")
@@ -21,18 +21,19 @@ _CONFIGS = ("adapter_config.json", "config.json")
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path, self.record = path, path / "training"
-        self.work = self.record / "work"
+        self.work, self.before, self.after = (self.record / name for name in ("work", "before", "after"))
         self.checkpoint = self.work / "checkpoint.safetensors"
 
     @property
     def has_model(self) -> bool:
         return any((self.path / name).exists() for name in _CONFIGS)
 
-    def check_usable(self, source: Path) -> None:
+    def check_usable(self, *sources: Path) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise RunError(f"--out {self.path} is a file. Give a folder.")
-        if source.is_dir() and self.path.resolve().is_relative_to(source.resolve()):
-            raise RunError(f"--out {self.path} is inside the input {source}. Choose another.")
+        for source in filter(Path.is_dir, sources):
+            if self.path.resolve().is_relative_to(source.resolve()):
+                raise RunError(f"--out {self.path} is inside the input {source}. Choose another.")
         if self.path.exists() and not (self.record / "settings.json").exists():
             found = (path for path in self.path.rglob("*") if path.is_file() and not path.name.startswith("."))
             if taken := next((path for path in found if not path.is_relative_to(self.work)), None):
@@ -64,6 +65,10 @@ class Folder:
             raise RunError(f"{path} is damaged, or from something else. Choose another --out.") from error
         raise RunError(f"{path} is not in format {FORMAT}. If a newer semlens wrote it, upgrade.")
 
+    def learned(self) -> list[str]:
+        """The digests of the images that the model here has been trained on, by any run that led to it."""
+        return list((self.read("learned") or {}).get("digests", ()))
+
     def write(self, name: str, values: Mapping[str, Any]) -> dict[str, Any]:
         text = json.dumps({"format": FORMAT, **values}, indent=2)
         with replacing(self.record / f"{name}.json") as file:
@@ -80,6 +85,10 @@ class Folder:
                     f" not {asked.get(changed[0])!r:.200}. Choose another --out, or repeat that run's settings."
                 )
             self.clear_work()
+            shutil.rmtree(self.before, ignore_errors=True)
+        if not self.has_model:  # These would be about a model that has been removed.
+            (self.record / "summary.json").unlink(missing_ok=True)
+            shutil.rmtree(self.after, ignore_errors=True)
         self.write("settings", settings)
 
     def publish(self, save: Callable[[Path], None]) -> None:

@@ -1,13 +1,14 @@
 """A lesson: the probes of one image in the model's own tokens, with every label that is given or follows."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
 
 from semlens.core import YES_NO, Atom, Constraint, Edit, Formula, Probe, Query, Rule, yes_or_no
-from semlens.models import OpenQuestion, Turn
+from semlens.formats import Question
+from semlens.models import OpenQuestion, Turn, normalise
 from semlens.models.learning import Learner
 
 
@@ -54,6 +55,12 @@ def implied_labels(probe: Probe, guesses: Mapping[int, str | None]) -> list[str 
     return labels
 
 
+def as_written(answer: str, texts: Iterable[str | None]) -> str:
+    """The commonest of the texts that spell a normalised answer, so that "1/2" is not taught as "1 2"."""
+    spellings = Counter(text.strip().removesuffix(".") for text in texts if text and normalise(text) == answer)
+    return spellings.most_common(1)[0][0] if spellings else answer
+
+
 def lesson_of(
     labelled: Sequence[tuple[Probe, Sequence[str | None], bool]],
     learner: Learner,
@@ -69,6 +76,7 @@ def lesson_of(
     for probe, _, guessed in labelled:
         tied = {place for rule in probe.constraint.rules for place in (rule.target, *rule.formula.atoms())}
         numbers: dict[int, int] = {}
+        texts = [text for query in probe.queries if isinstance(query.source, Question) for text in query.source.answers]
         for place, query in enumerate(probe.queries):
             found = sorted(filter(None, votes[key := (query.edit, query.text)]))
             if len(found) > 1:
@@ -78,7 +86,7 @@ def lesson_of(
             else:
                 numbers[place] = places.setdefault(key, len(places))
                 if len(places) > len(lesson.tasks):
-                    label = found[0] if found else None
+                    label = None if not found else found[0] if query.choices else as_written(found[0], texts)
                     lesson.tasks.append(_task(query, label, guessed, learner, picture(query.edit)))
         _tie(lesson, probe, numbers)
     return lesson if any(task.reply or task.label is not None for task in lesson.tasks) else None

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from array import array
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -28,11 +30,11 @@ class Logbook:
     """It starts with the first `steps` entries of an earlier log: a killed run logged more than it saved."""
 
     def __init__(self, folder: Path, steps: int) -> None:
-        self._folder = folder
+        self._folder, self._series = folder, defaultdict[str, "array[float]"](lambda: array("d"))
         shutil.rmtree(folder / BOARD, ignore_errors=True)
         self._board = SummaryWriter(str((folder / BOARD).resolve()), flush_secs=10)
         with replacing(folder / LOG) as file:
-            for entry in islice(self.entries(), steps):
+            for entry in islice(self._entries(), steps):
                 file.write(f"{json.dumps(entry)}\n".encode())
                 self._show(entry)
         self._file = (folder / LOG).open("a", buffering=1)
@@ -41,20 +43,12 @@ class Logbook:
         self._file.write(f"{json.dumps(entry)}\n")
         self._show(entry)
 
-    def entries(self) -> Iterator[Entry]:
-        with suppress(FileNotFoundError, ValueError), (self._folder / LOG).open() as file:
-            yield from map(json.loads, file)
-
     def plot(self) -> None:
-        series: dict[str, list[tuple[float, float]]] = {}
-        for entry in self.entries():
-            for name, value in entry.items():
-                series.setdefault(name, []).append((entry["step"], value))
         figure = Figure(figsize=(10, 3.8), layout="constrained")
         for axes, (title, labels) in zip(figure.subplots(1, 2), _PANELS.items(), strict=True):
             for name, label in labels.items():
-                if any(value for _, value in series.get(name, ())):
-                    spans = np.array_split(np.array(series[name]), min(_POINTS, len(series[name])))
+                if (points := np.array(self._series[name]).reshape(-1, 2))[:, 1].any():
+                    spans = np.array_split(points, min(_POINTS, len(points)))
                     marker = "o" if len(spans) < _POINTS / 4 else ""
                     axes.plot(*np.array([span.mean(0) for span in spans]).T, label=label, marker=marker)
             axes.set(title=title, xlabel="Step", ylim=(0, None if title == "Loss" else 1.02))
@@ -70,6 +64,11 @@ class Logbook:
         self._file.close()
         self._board.close()
 
+    def _entries(self) -> Iterator[Entry]:
+        with suppress(FileNotFoundError, ValueError), (self._folder / LOG).open() as file:
+            yield from map(json.loads, file)
+
     def _show(self, entry: Entry) -> None:
         for name in entry.keys() - {"step"}:
             self._board.add_scalar(name, entry[name], int(entry["step"]))
+            self._series[name].extend((entry["step"], entry[name]))

@@ -89,7 +89,7 @@ class Loop:
         entry |= {"accuracy": found["right"] / found["labelled"], "learning_rate": rate, "gradient_norm": norm}
         if found["polar"]:
             entry["yes_rate"] = found["said_yes"] / found["polar"]
-        self._watch(found | {"finite": math.isfinite(norm)})
+        self._watch(found | {"finite": math.isfinite(found["loss"] if self._accelerator.scaler else norm)})
         if self._validation and (step + 1) * _VALIDATIONS // self._steps > step * _VALIDATIONS // self._steps:
             entry["validation_accuracy"] = self._validate(self._validation)
         return {name: round(value, 8) for name, value in entry.items() if math.isfinite(value)}

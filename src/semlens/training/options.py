@@ -11,6 +11,7 @@ SDRO_MODES = ("sample", "group")
 MAX_STEPS = 10_000_000
 # Fewer lessons than this do not teach the connectives, however few images there are.
 _LEAST_LESSONS = 480
+_USUAL_RANK = 16
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class TrainingOptions:
     steps: int | None = None
     batch_size: int | None = None
     learning_rate: float | None = None
-    rank: int = 16
+    rank: int | None = None
     layers: int | None = None
     full: bool = False
     losses: str | Iterable[str] = ()
@@ -39,6 +40,8 @@ class TrainingOptions:
         for name, most in (("steps", MAX_STEPS), ("batch_size", 4096), ("rank", 1024), ("layers", 1024)):
             if (value := getattr(self, name)) is not None and not 1 <= value <= most:
                 raise InputError(f"--{name.replace('_', '-')} is {value}. Give 1 to {most:,}.")
+        if self.full and self.rank:
+            raise InputError("--full trains no adapter, and so has no --rank. Leave one of them out.")
         if self.learning_rate is not None and not 0 < self.learning_rate <= 1:
             raise InputError(f"--learning-rate is {self.learning_rate:g}. Give a small number above 0, such as 2e-4.")
         for name in ("constraint_weight", "retention"):
@@ -54,4 +57,5 @@ class TrainingOptions:
         size = self.batch_size or usual_size
         steps = self.steps or math.ceil(max(images, _LEAST_LESSONS) / size)
         rate = self.learning_rate or (3e-5 if self.full else 7e-4)
-        return replace(self, steps=steps, batch_size=size, learning_rate=rate)
+        rank = None if self.full else self.rank or _USUAL_RANK
+        return replace(self, steps=steps, batch_size=size, learning_rate=rate, rank=rank)

@@ -17,8 +17,8 @@ _OF_STATEMENTS = (
 _OF_THINGS = ("Does the image show {}?", "Can you see {}?", "Does this picture contain {}?", "Do we have {} here?")
 _STATEMENT = re.compile(r"Is it true that (.+)\?")
 _THERE = re.compile(r"^(?:Is|Are) there |\bthere (?:is|are) ")
-# "No dog or a cat" reads as denying both.
-_UNCLEAR = re.compile(r"\bno [^,]* or ")
+# Without its second "there is", "no dog or a cat" reads as denying both.
+_UNCLEAR = re.compile(r"\bno [^,]* (?:or|and) |\bnot both\b")
 
 
 def reworded(probe: Probe, rng: random.Random, about_things: bool) -> Probe:

@@ -14,6 +14,7 @@ from semlens.knowledge import related
 from semlens.language import Noun, question
 from semlens.models import View, WritingView
 from semlens.probes import Subject
+from semlens.training.lessons import as_written
 
 # The probability of yes for each name that was asked about.
 Beliefs = Mapping[str, float]
@@ -79,8 +80,10 @@ def guesses(probe: Probe, views: Mapping[Edit | None, WritingView]) -> dict[int,
     for place in sorted(plain.difference(polar)):
         # A reply in words is confident if it survives being asked in other ways.
         if others := [queries[rule.target] for rule in rules if rule.formula == Atom(place)]:
-            replies = [said.answer for said in put(views.__getitem__, [queries[place], *others])]
-            [(answer, votes)] = Counter(replies).most_common(1)
+            replies = put(views.__getitem__, [queries[place], *others])
+            [(answer, votes)] = Counter(said.answer for said in replies).most_common(1)
+            if answer and not queries[place].choices:
+                answer = as_written(answer, (said.text for said in replies))
             guessed[place] = answer if votes >= _MAJORITY * len(replies) else None
     return guessed
 

@@ -1,11 +1,12 @@
 """Which images are trained on, and which are kept from training."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from semlens.core import ImageError, InputError
 from semlens.formats import Photo, Sample
+from semlens.formats.parents import photo_numbers
 from semlens.runtime import progress_bar
 
 _HELD_OUT = 0.15
@@ -14,14 +15,19 @@ _MOST_HELD_OUT = 200
 
 @dataclass
 class Images:
-    """The samples that can be read, with the digest of each one's file."""
+    """The samples that can be read, with the digest of each one's file.
+
+    Copies of a file, and an export's edits of one photo, have the same entry in `photos`, and are never parted.
+    """
 
     samples: list[Sample] = field(default_factory=list)
     digests: list[str] = field(default_factory=list)
+    photos: list[str] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, samples: Sequence[Sample], progress: bool) -> "Images":
+    def read(cls, samples: Sequence[Sample], parents: Mapping[str, set[str]], progress: bool) -> "Images":
+        """`parents` names the photos behind each question's id."""
         images = cls()
         with progress_bar("Reading", len(samples), progress) as advance:
             for sample in samples:
@@ -32,20 +38,32 @@ class Images:
                 except ImageError as error:
                     images.skipped[sample.name] = str(error)
                 advance()
+        named = ({name for q in sample.questions for name in parents.get(q.id or "", ())} for sample in images.samples)
+        numbers = photo_numbers(images.digests, named)
+        least = {number: digest for digest, number in sorted(zip(images.digests, numbers, strict=True), reverse=True)}
+        images.photos = [least[number] for number in numbers]
         return images
 
-    def without(self, digests: set[str]) -> "Images":
-        kept = [place for place, digest in enumerate(self.digests) if digest not in digests]
-        return replace(self, samples=[self.samples[i] for i in kept], digests=[self.digests[i] for i in kept])
+    def without(self, digests: Iterable[str]) -> "Images":
+        """Less those files, and all else of their photos."""
+        photo_of = dict(zip(self.digests, self.photos, strict=True))
+        gone = set(map(photo_of.get, digests))
+        kept = [place for place, photo in enumerate(self.photos) if photo not in gone]
+        samples, files = [self.samples[i] for i in kept], [self.digests[i] for i in kept]
+        return Images(samples, files, [self.photos[i] for i in kept], self.skipped)
 
 
-def held_out(images: Images, share: float | None, seed: int) -> Images:
-    """Chosen by content, so that the copies of an image fall on one side."""
-    order = sorted(set(images.digests), key=lambda digest: hashlib.sha256(f"{seed} held {digest}".encode()).digest())
-    if len(order) < 2:
+def held_out(images: Images, learned: Iterable[str], share: float | None, seed: int) -> Images:
+    """Chosen by content, among the photos that the model has not `learned` in an earlier run."""
+    total, unseen = len(set(images.photos)), images.without(learned)
+    if total < 2:
         raise InputError(
-            f"Training needs an image to learn from and another to test on, and {len(order)} can be used. "
+            f"Training needs an image to learn from and another to test on, and {total} can be used. "
             "Add images: about a hundred do well."
         )
-    count = min(round(_HELD_OUT * len(order)), _MOST_HELD_OUT) if share is None else round(share * len(order))
-    return replace(images.without(set(order[min(max(count, 1), len(order) - 1) :])), skipped={})
+    if not unseen.samples:
+        raise InputError("The model has been trained on all these images, so none can test it. Add --test with others.")
+    order = sorted(set(unseen.photos), key=lambda photo: hashlib.sha256(f"{seed} held {photo}".encode()).digest())
+    count = min(round(_HELD_OUT * total), _MOST_HELD_OUT) if share is None else round(share * total)
+    held = unseen.without(order[min(max(count, 1), total - 1) :])
+    return Images(held.samples, held.digests, held.photos)

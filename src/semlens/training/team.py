@@ -31,7 +31,8 @@ class Team:
         dtype = choose_dtype(options.dtype, device)
         if dtype == torch.float16 and device.type == "cpu":
             raise InputError("A CPU cannot train in float16. Use --dtype bfloat16 or float32.")
-        if device.index is not None and int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        launched = int(os.environ.get("WORLD_SIZE", 1))
+        if device.index is not None and launched > 1:
             raise InputError(f"Each process takes a device of its own. Give --device {device.type}, with no number.")
         patience = InitProcessGroupKwargs(backend=None, timeout=_PATIENCE)
         self.accelerator = Accelerator(
@@ -44,6 +45,8 @@ class Team:
             )
         self.rank: int = self.accelerator.process_index
         self.size: int = self.accelerator.num_processes
+        if self.size < launched:
+            raise InputError(f"Processes cannot train together on {device.type}. Start just one, or add --device cpu.")
         self.leads, self.progress = self.rank == 0, progress and self.rank == 0
         has_own = self.size > 1 and device.type != "cpu"
         self.options = replace(options, device=str(self.accelerator.device)) if has_own else options

@@ -10,14 +10,12 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from semlens.augmentation.priors.parents import parents_of
 from semlens.core import ImageError, InputError
 from semlens.formats import Dataset, Question, Sample, read_input
 from semlens.formats.images import header
 from semlens.formats.locating import UNPLACED
+from semlens.formats.parents import parents_of, photo_numbers
 from semlens.runtime import progress_bar
 
 Indices = NDArray[np.intp]
@@ -68,7 +66,8 @@ def collect(source: Path, images: Path | None, out: Path, progress: bool) -> Col
                 items += (Item(name, sample, q, tuple(sorted(parents.get(q.id or "", ())))) for q in sample.questions)
             advance()
     items.sort(key=_place)
-    return Collection(dataset.kind, items, _photos(items, digests), has_images, left_out, dict(sorted(skipped.items())))
+    photos = np.array(photo_numbers([digests[item.image] for item in items], (item.parents for item in items)), np.intp)
+    return Collection(dataset.kind, items, photos, has_images, left_out, dict(sorted(skipped.items())))
 
 
 def numbered(names: Iterable[str]) -> tuple[list[str], Indices]:
@@ -108,13 +107,3 @@ def _place(item: Item) -> tuple[object, ...]:
     question = item.question
     name = item.image if item.sample.embedded else item.sample.name  # Not the way there, which depends on --out.
     return name, question.id or "", question.text, question.answers, question.options, question.types
-
-
-def _photos(items: list[Item], digests: dict[str, str]) -> Indices:
-    """The parts of the graph that joins each item to its file's content and to its parent photos."""
-    links = [(index, f"file {digests[item.image]}") for index, item in enumerate(items)]
-    links += [(index, f"parent {name}") for index, item in enumerate(items) for name in item.parents]
-    keys, ends = numbered(key for _, key in links)
-    size = len(items) + len(keys)
-    graph = coo_array((np.ones(len(links)), ([index for index, _ in links], ends + len(items))), (size, size))
-    return np.asarray(connected_components(graph, directed=False)[1][: len(items)], np.intp)

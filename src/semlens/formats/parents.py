@@ -2,10 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from semlens.formats.columns import columns_of
 from semlens.formats.folder import files_below
@@ -29,6 +32,17 @@ def parents_of(source: Path, kind: str) -> dict[str, set[str]]:
                 if cells.get(COLUMN) and (column := columns_of(tuple(cells)).id):
                     parents[str(cells[column])].add(str(cells[COLUMN]))
     return dict(parents)
+
+
+def photo_numbers(digests: Sequence[str], parents: Iterable[Iterable[str]]) -> list[int]:
+    """A number for each file, which it shares with its copies and with all else that was made from its photo."""
+    links = [(index, f"file {digest}") for index, digest in enumerate(digests)]
+    links += [(index, f"parent {name}") for index, names in enumerate(parents) for name in names]
+    nodes: dict[str, int] = {}
+    ends = [len(digests) + nodes.setdefault(key, len(nodes)) for _, key in links]
+    size = len(digests) + len(nodes)
+    graph = coo_array(([1.0] * len(links), ([index for index, _ in links], ends)), (size, size))
+    return list(connected_components(graph, directed=False)[1][: len(digests)].tolist()) if size else []
 
 
 def _records(path: Path, kind: str) -> Iterable[Mapping[str, Any]]:
