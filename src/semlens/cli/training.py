@@ -45,7 +45,7 @@ def train(
     depth: options.Depth = None,
     inpainter: options.Inpainter = None,
     steps: Annotated[
-        int | None, Option(metavar="N", help="By default one pass over the images, and at least 480 images' worth.")
+        int | None, Option(metavar="N", help="By default one pass over the images, and at least 320 images' worth.")
     ] = None,
     batch_size: Annotated[int | None, Option(metavar="N", help="Images a step. By default one a process.")] = None,
     learning_rate: Annotated[
@@ -58,7 +58,7 @@ def train(
     full: Annotated[bool, Option("--full", help="Train those layers' own weights, and save a whole model.")] = False,
     losses: Annotated[
         str, Option(metavar="A,B", help="Constraint losses: frechet, violation, pairwise, or none.")
-    ] = "none",
+    ] = "frechet,pairwise",
     constraint_weight: Annotated[float, Option(metavar="W", help="The weight of the constraint losses.")] = 1.0,
     sdro: Annotated[
         str | None, Option(metavar="sample|group", help="Learn only from the hardest transformations.")

@@ -10,7 +10,7 @@ LOSSES = ("frechet", "violation", "pairwise")
 SDRO_MODES = ("sample", "group")
 MAX_STEPS = 10_000_000
 # Fewer lessons than this do not teach the connectives, however few images there are.
-_LEAST_LESSONS = 480
+_LEAST_LESSONS = 320
 _USUAL_RANK = 16
 
 
@@ -24,7 +24,7 @@ class TrainingOptions:
     rank: int | None = None
     layers: int | None = None
     full: bool = False
-    losses: str | Iterable[str] = ()
+    losses: str | Iterable[str] = ("frechet", "pairwise")
     constraint_weight: float = 1.0
     sdro: str | None = None
     retention: float = 1.0
