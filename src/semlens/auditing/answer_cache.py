@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import cached_property
-from typing import TypeVar
 
 import msgspec
 from PIL.Image import Image
@@ -12,10 +11,6 @@ from PIL.Image import Image
 from semlens.core import Edit
 from semlens.formats import Photo, decode
 from semlens.models import Answer, Answerer, ModelInfo, OpenQuestion, Unfinished, View, reply
-
-Q = TypeVar("Q")
-A = TypeVar("A")
-S = TypeVar("S")
 
 _Stored = tuple[float | None, float | None, str | None]
 
@@ -28,7 +23,7 @@ class _Record(msgspec.Struct, omit_defaults=True):
     replies: dict[str, str | None] = {}
     second_answers: dict[str, _Stored] = {}
     second_replies: dict[str, str | None] = {}
-    edits: "dict[str, _Record]" = {}
+    edits: dict[str, _Record] = {}
 
 
 def store_key(photo: Photo, info: ModelInfo) -> str:
@@ -100,7 +95,7 @@ class CachedView:
     def _asked(self, again: bool) -> View:
         return self._second if again else self.live
 
-    def _through(
+    def _through[Q, S, A](
         self, kept: dict[str, S], questions: Sequence[Q], put: Callable[[list[Q]], list[A]], pack: Callable[[A], S]
     ) -> list[S]:
         keys = list(map(str, questions))

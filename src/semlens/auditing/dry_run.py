@@ -56,7 +56,7 @@ class Counting:
         self.requests = 0
         self._reluctant = reluctant
 
-    def look(self, image: object) -> "Counting":
+    def look(self, image: object) -> Counting:
         return self
 
     def ask(self, questions: Sequence[str]) -> list[Answer]:

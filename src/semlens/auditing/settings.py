@@ -32,7 +32,7 @@ class Settings:
     @classmethod
     def of(
         cls, plan: Plan, questions: int | None, usual: int, wording: str, seed: int, limit: int | None, repair: bool
-    ) -> "Settings":
+    ) -> Settings:
         """An image gets that many `questions`, or else the `usual` number, or more if there are many kinds."""
         questions = max(usual, _LEAST_FOR_A_KIND * len(plan.kinds)) if questions is None else questions
         tools = plan.tools.detector, plan.tools.depth, plan.tools.inpainter

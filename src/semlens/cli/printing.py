@@ -1,7 +1,5 @@
 """Printing to a terminal, where the user's text, and a model's, stays text."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 

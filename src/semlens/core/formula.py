@@ -4,17 +4,12 @@ An atom holds any hashable key: a noun while a question is being worded, the ind
 constraint. `substitute` moves a formula from one kind of key to another.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
-
-K = TypeVar("K", bound=Hashable)
-J = TypeVar("J", bound=Hashable)
+from typing import Any
 
 
-class Formula(Generic[K]):
+class Formula[K: Hashable]:
     """Base of the four kinds of node. Build formulas with `~`, `&` and `|`.
 
     >>> formula = Atom("dog") & ~Atom("cat")
@@ -39,7 +34,7 @@ class Formula(Generic[K]):
         """The distinct keys, from left to right."""
         raise NotImplementedError
 
-    def substitute(self, rename: Callable[[K], J]) -> Formula[J]:
+    def substitute[J: Hashable](self, rename: Callable[[K], J]) -> Formula[J]:
         """The same formula over other keys."""
         raise NotImplementedError
 
@@ -78,13 +73,13 @@ class Formula(Generic[K]):
 
 
 @dataclass(frozen=True, slots=True)
-class Atom(Formula[K]):
+class Atom[K: Hashable](Formula[K]):
     key: K
 
     def atoms(self) -> tuple[K, ...]:
         return (self.key,)
 
-    def substitute(self, rename: Callable[[K], J]) -> Formula[J]:
+    def substitute[J: Hashable](self, rename: Callable[[K], J]) -> Formula[J]:
         return Atom(rename(self.key))
 
     def evaluate(self, truth: Callable[[K], bool | None]) -> bool | None:
@@ -98,13 +93,13 @@ class Atom(Formula[K]):
 
 
 @dataclass(frozen=True, slots=True)
-class Not(Formula[K]):
+class Not[K: Hashable](Formula[K]):
     operand: Formula[K]
 
     def atoms(self) -> tuple[K, ...]:
         return self.operand.atoms()
 
-    def substitute(self, rename: Callable[[K], J]) -> Formula[J]:
+    def substitute[J: Hashable](self, rename: Callable[[K], J]) -> Formula[J]:
         return Not(self.operand.substitute(rename))
 
     def evaluate(self, truth: Callable[[K], bool | None]) -> bool | None:
@@ -119,7 +114,7 @@ class Not(Formula[K]):
 
 
 @dataclass(frozen=True, slots=True)
-class Junction(Formula[K]):
+class Junction[K: Hashable](Formula[K]):
     """What `And` and `Or` share. One operand with the value `decisive` settles the whole."""
 
     operands: tuple[Formula[K], ...]
@@ -134,7 +129,7 @@ class Junction(Formula[K]):
     def atoms(self) -> tuple[K, ...]:
         return tuple(dict.fromkeys(key for operand in self.operands for key in operand.atoms()))
 
-    def substitute(self, rename: Callable[[K], J]) -> Formula[J]:
+    def substitute[J: Hashable](self, rename: Callable[[K], J]) -> Formula[J]:
         kind: type[Junction[Any]] = type(self)
         return kind(tuple([operand.substitute(rename) for operand in self.operands]))
 
@@ -151,13 +146,13 @@ class Junction(Formula[K]):
         return f" {self.word} ".join(map(_bracketed, self.operands))
 
 
-class And(Junction[K]):
+class And[K: Hashable](Junction[K]):
     __slots__ = ()
     word = "and"
     decisive = False
 
 
-class Or(Junction[K]):
+class Or[K: Hashable](Junction[K]):
     __slots__ = ()
     word = "or"
     decisive = True

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from semlens.core import InputError
 from semlens.formats.clevr import read_clevr
@@ -13,8 +12,6 @@ from semlens.formats.dataset import Dataset, Sample
 from semlens.formats.gqa import read_gqa
 from semlens.formats.listing import optional
 from semlens.formats.locating import holds, image_folder, usual_folders
-
-T = TypeVar("T")
 
 
 def coco_dataset(path: Path, text: str, has_categories: bool, images: Path | None) -> Dataset:
@@ -51,7 +48,7 @@ def clevr_dataset(path: Path, text: str, images: Path | None) -> Dataset:
     return Dataset("CLEVR", folder, [Sample(n, folder / n, s) for n, s in zip(names, scenes.values(), strict=True)])
 
 
-def _read(
+def _read[T](
     path: Path, kind: str, read: Callable[[str], Mapping[str, T]], text: str, may_be_empty: bool = False
 ) -> Mapping[str, T]:
     try:

@@ -31,7 +31,7 @@ class Outline(msgspec.Struct, frozen=True, gc=False):
     width: int
 
     @classmethod
-    def of(cls, mask: NDArray[np.bool_]) -> "Outline":
+    def of(cls, mask: NDArray[np.bool_]) -> Outline:
         from pycocotools.mask import encode
 
         runs = encode(np.asfortranarray(mask, np.uint8))

@@ -34,7 +34,7 @@ class Spool:
         weakref.finalize(self, file.close)
         return file
 
-    def keep(self, data: bytes) -> "Embedded":
+    def keep(self, data: bytes) -> Embedded:
         if (digest := hashlib.sha256(data).digest()) not in self._starts:
             with self._lock, writing_temporary():
                 self._starts[digest] = self._file.seek(0, 2)
@@ -59,5 +59,5 @@ class Embedded:
     def read(self) -> bytes:
         return self.spool if isinstance(self.spool, bytes) else self.spool.read(self.start, self.size)
 
-    def __reduce__(self) -> tuple[type["Embedded"], tuple[bytes, int, int]]:
+    def __reduce__(self) -> tuple[type[Embedded], tuple[bytes, int, int]]:
         return Embedded, (self.read(), 0, self.size)

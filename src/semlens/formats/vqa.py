@@ -3,7 +3,6 @@
 import re
 import sys
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -43,9 +42,6 @@ class _Questions(msgspec.Struct):
 class _Annotations(msgspec.Struct):
     annotations: list[_Annotation]
     data_subtype: str | None = None
-
-
-_File = TypeVar("_File", _Questions, _Annotations)
 
 
 def read_vqa(path: Path, text: str, parts: set[str], images: Path | None) -> Dataset:
@@ -89,7 +85,7 @@ def _question(entry: _Question, annotation: _Annotation | None) -> Question:
     return Question(text, answers, options, str(entry.question_id), types)
 
 
-def _decode(path: Path, text: str, layout: type[_File]) -> _File:
+def _decode[File: (_Questions, _Annotations)](path: Path, text: str, layout: type[File]) -> File:
     try:
         return msgspec.json.decode(text, type=layout, strict=False)
     except ValueError as error:

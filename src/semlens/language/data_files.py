@@ -4,11 +4,9 @@ import gzip
 import tomllib
 from functools import cache
 from importlib.resources import files
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
-
-T = TypeVar("T")
 
 
 @cache
@@ -16,7 +14,7 @@ def toml(name: str, package: str = "semlens.language") -> dict[str, Any]:
     return tomllib.loads(_read(f"{name}.toml", package).decode())
 
 
-def packed(name: str, layout: type[T]) -> T:
+def packed[T](name: str, layout: type[T]) -> T:
     return msgspec.json.decode(gzip.decompress(_read(f"{name}.json.gz")), type=layout)
 
 

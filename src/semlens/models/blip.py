@@ -1,7 +1,5 @@
 """BLIP-VQA as an answerer. A question is encoded against the image, and a decoder answers from that."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import cached_property, partial

@@ -21,7 +21,7 @@ class BlipLearner(BlipAnswerer):
         with torch.inference_mode():
             return {"states": self.look(image).image.to("cpu", copy=True)}
 
-    def recall(self, features: Features) -> "_View":
+    def recall(self, features: Features) -> _View:
         view = _View(self, torch.empty(0))
         view.image = features["states"].to(self.model.device, self.model.dtype, copy=True)
         return view

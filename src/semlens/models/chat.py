@@ -1,7 +1,5 @@
 """Any transformers image-text-to-text model as an answerer."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial

@@ -55,7 +55,7 @@ class ChatLearner(ChatAnswerer):
         with torch.inference_mode(), quiet():
             return self._encoded(image, self.info.image_size)
 
-    def recall(self, features: Features) -> "_View":
+    def recall(self, features: Features) -> _View:
         if _PICTURE in features:
             image: Any = Image.fromarray(features[_PICTURE].numpy())
         else:

@@ -1,7 +1,5 @@
 """A transformers checkpoint or a PEFT adapter, by name or folder: finding its exact revision, and loading it safely."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import math

@@ -38,7 +38,7 @@ def dig(value: Any, *path: str | int) -> Any:
     for step in path:
         try:
             value = None if isinstance(value, str) else value[step]
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             return None
     return value
 

@@ -168,7 +168,7 @@ def _decoded(data: bytes) -> Any:
     text = data.decode(errors="replace")
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text
 
 
@@ -178,5 +178,5 @@ def _seconds(retry_after: str) -> float | None:
         return float(retry_after)
     try:
         return max(0, mktime_tz(date) - time.time()) if (date := parsedate_tz(retry_after)) else None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None

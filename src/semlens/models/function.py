@@ -1,7 +1,5 @@
 """Any Python callable as a model: `answer(image, question)` gives a probability, a bool, words or None."""
 
-from __future__ import annotations
-
 import hashlib
 import importlib
 import importlib.util
@@ -77,7 +75,7 @@ class _FunctionView:
             return read_reply(reply)
         try:
             probability = math.nan if reply is None else float(reply)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             probability = math.inf
         if math.isnan(probability):
             return Answer(None)
@@ -115,5 +113,5 @@ def import_function(spec: str) -> AnswerFunction:
 def _source_digest(code: Any) -> str:
     try:
         return hashlib.sha256(inspect.getsource(code).encode()).hexdigest()[:16]
-    except (OSError, TypeError):
+    except OSError, TypeError:
         return "no source"

@@ -3,14 +3,11 @@
 from collections.abc import Callable, Iterable
 from queue import Empty, SimpleQueue
 from threading import Event, Thread, current_thread
-from typing import TypeVar
-
-R = TypeVar("R")
 
 _NAME = "semlens-request"
 
 
-def run_all(work: Callable[[int, Event], R], positions: Iterable[int], width: int, finished: dict[int, R]) -> None:
+def run_all[R](work: Callable[[int, Event], R], positions: Iterable[int], width: int, finished: dict[int, R]) -> None:
     """Put `work(position, stop)` in `finished` for each position, `width` at a time.
 
     After an error `stop` is set and nothing more starts. The error is raised once the rest have ended.
@@ -45,7 +42,7 @@ def run_all(work: Callable[[int, Event], R], positions: Iterable[int], width: in
         raise errors[0]
 
 
-def run_one(work: Callable[[Event], R]) -> R:
+def run_one[R](work: Callable[[Event], R]) -> R:
     finished: dict[int, R] = {}
     run_all(lambda _, stop: work(stop), [0], 1, finished)
     return finished[0]

@@ -1,7 +1,5 @@
 """The trainable form of a model: what the trainer knows of it, and how one is loaded."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Protocol

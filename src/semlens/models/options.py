@@ -1,7 +1,5 @@
 """The settings of a model, as users give them, and how they apply to a question and an image."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """A model behind an OpenAI-compatible server, as an answerer."""
 
-from __future__ import annotations
-
 import base64
 import io
 import os
@@ -10,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any
 
 from PIL import Image
 
@@ -22,8 +20,6 @@ from semlens.models.in_flight import run_all, run_one
 from semlens.models.options import SHORT_REPLY_TOKENS, YES_NO_TEMPLATE, ModelOptions, fill, open_prompt, shrunk
 from semlens.models.protocol import Answer, ModelInfo, OpenQuestion, Unfinished
 from semlens.models.replies import is_thinking, read_reply
-
-R = TypeVar("R")
 
 PROBE_REQUESTS = 1
 # One more for each thing that `_Dialect.after` can give up. Retries are not counted.
@@ -207,7 +203,7 @@ class _ServedView:
     def suggest(self, names: Sequence[str], count: int) -> None:
         return None
 
-    def _send(self, prompts: list[str], tokens: int, logprobs: bool, read: Callable[[Completion], R]) -> list[R]:
+    def _send[R](self, prompts: list[str], tokens: int, logprobs: bool, read: Callable[[Completion], R]) -> list[R]:
         def work(position: int, stop: Event) -> R:
             try:
                 reply = self._owner.complete(self._image, prompts[position], tokens, logprobs, stop)

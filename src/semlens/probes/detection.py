@@ -100,7 +100,7 @@ def _shared(searched: frozenset[str] | None) -> frozenset[str] | None:
     return searched
 
 
-def _entities(detection: "Detection", names: Mapping[int, str], size: tuple[int, int]) -> Iterator[Entity]:
+def _entities(detection: Detection, names: Mapping[int, str], size: tuple[int, int]) -> Iterator[Entity]:
     left, top, right, bottom = (
         round(min(max(edge, 0.0), float(most)), 1) for edge, most in zip(detection.xyxy, size * 2, strict=True)
     )

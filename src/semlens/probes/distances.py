@@ -63,7 +63,7 @@ def spans(context: Context, things: Sequence[Referent]) -> list[Span | None]:
 
 
 @lru_cache(maxsize=1)
-def _opened(source: str, device: str) -> "DepthMaps | DepthModel":
+def _opened(source: str, device: str) -> DepthMaps | DepthModel:
     if Path(source).is_file():
         raise InputError(f"--depth {source} is a file. Give the folder of the depth maps or of the model.")
     if Path(source).is_dir() and not Path(source, "config.json").is_file():
@@ -73,7 +73,7 @@ def _opened(source: str, device: str) -> "DepthMaps | DepthModel":
     return load_depth_model(source, device)
 
 
-def _measured(context: Context, source: "DepthMaps | DepthModel") -> Distances | None:
+def _measured(context: Context, source: DepthMaps | DepthModel) -> Distances | None:
     try:
         values = _supplied(context, source) if isinstance(source, DepthMaps) else source.estimate(context.photo.picture)
     except LookupError as error:

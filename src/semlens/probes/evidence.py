@@ -44,7 +44,7 @@ class Evidence:
             return False
         return not speaks_of(self.sample.captions, name)
 
-    def against(self, other: "Evidence") -> tuple[list[Noun], list[Noun]]:
+    def against(self, other: Evidence) -> tuple[list[Noun], list[Noun]]:
         """What this image shows and the other lacks, and the reverse. Both are empty unless both have something."""
         present = list(filter(other.lacks, self.shows))
         absent = list(filter(self.lacks, other.shows)) if present else []

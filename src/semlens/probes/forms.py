@@ -12,7 +12,7 @@ class Form:
 
     family: str
     formula: Formula[str]
-    twin: "Form | None" = None
+    twin: Form | None = None
 
     @cached_property
     def slots(self) -> tuple[str, ...]:

@@ -48,7 +48,7 @@ class Referent:
     def middle(self, axis: int) -> float:
         return (self.box[axis] + self.box[axis + 2]) / 2
 
-    def overlap(self, other: "Referent") -> float:
+    def overlap(self, other: Referent) -> float:
         a, b = self.box, other.box
         return _area((max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])))
 

@@ -17,7 +17,7 @@ class Tools:
     device: str = "auto"
 
     @classmethod
-    def named(cls, detector: Name, depth: Name, inpainter: Name, device: str) -> "Tools":
+    def named(cls, detector: Name, depth: Name, inpainter: Name, device: str) -> Tools:
         detector, depth, inpainter = (
             None if name is None else os.fspath(name) for name in (detector, depth, inpainter)
         )

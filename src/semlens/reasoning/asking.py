@@ -1,7 +1,5 @@
 """Answering the user's questions by their parts, and saying why."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

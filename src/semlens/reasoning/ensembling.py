@@ -1,7 +1,5 @@
 """A model that answers a yes/no question together with its rewrites, and mixes what it says to them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real

@@ -1,7 +1,5 @@
 """A model that cannot contradict itself under not, and, or, because it is only ever asked the plain parts."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase

@@ -2,13 +2,9 @@
 
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
 
 from semlens.core import InputError
 from semlens.runtime.workers import mapped
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 MAX_WORKERS = 4096
 
@@ -30,5 +26,5 @@ class Crew:
         """Whether this process does it all."""
         return self.workers == 1 and self.ray is None
 
-    def map(self, start: Callable[[], Callable[[T], R]], tasks: Iterable[T], batch: int = 1) -> Generator[R]:
+    def map[T, R](self, start: Callable[[], Callable[[T], R]], tasks: Iterable[T], batch: int = 1) -> Generator[R]:
         return mapped(start, tasks, workers=self.workers, ray=self.ray, batch=batch, gpus=self.gpus)

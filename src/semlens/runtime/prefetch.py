@@ -3,13 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
-def prefetched(prepare: Callable[[T], R], items: Iterable[T], ahead: int = 1) -> Generator[tuple[T, Future[R]]]:
+def prefetched[T, R](prepare: Callable[[T], R], items: Iterable[T], ahead: int = 1) -> Generator[tuple[T, Future[R]]]:
     """Each item, in order, with the future of `prepare(item)`. One thread runs `ahead` items in front."""
     pool = ThreadPoolExecutor(1, thread_name_prefix="semlens-prefetch")
     waiting: deque[tuple[T, Future[R]]] = deque()

@@ -3,15 +3,11 @@
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from itertools import islice
-from typing import TypeVar
 
 from semlens.core import InputError
 
-T = TypeVar("T")
-R = TypeVar("R")
 
-
-def mapped(
+def mapped[T, R](
     start: Callable[[], Callable[[T], R]],
     tasks: Iterable[T],
     *,

@@ -24,7 +24,7 @@ def create_app(
     max_megapixels: float = 25,
     queue: int = 16,
     **model_options: Any,
-) -> "FastAPI":
+) -> FastAPI:
     """An ASGI application, with the same guards as `semlens serve`. `model` is anything that `load_model` takes."""
     with needing("serve", "semlens serve"):
         from semlens.service.access import Access

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from traceback import format_exception
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from PIL.Image import Image
 
@@ -14,9 +14,6 @@ from semlens.core import ModelError, SemlensError
 from semlens.language import sense
 from semlens.models import Answer, Answerer, OpenQuestion, View, reply
 from semlens.reasoning import ConsistentView
-
-Q = TypeVar("Q")
-R = TypeVar("R")
 
 # A view of a local model holds the image's keys and values, which may take hundreds of megabytes.
 MAX_IMAGES = 4
@@ -40,7 +37,7 @@ class _RememberingView:
         with _blaming_the_model():
             return self._view.suggest(names, count)
 
-    def _recalled(self, memory: dict[Q, R], questions: Sequence[Q], put: Callable[[list[Q]], list[R]]) -> list[R]:
+    def _recalled[Q, R](self, memory: dict[Q, R], questions: Sequence[Q], put: Callable[[list[Q]], list[R]]) -> list[R]:
         self.asked += len(questions)
         if new := [question for question in dict.fromkeys(questions) if question not in memory]:
             with _blaming_the_model():

@@ -47,7 +47,7 @@ def _listen(host: str, port: int, local_only: bool) -> socket.socket:
         raise InputError(f"--port is {port}. Give 1 to 65535, or 0 for any free one.")
     try:
         family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise InputError(f"--host {host!r} is no address or known name. Give one such as 127.0.0.1.") from None
     if local_only and not ip_address(address[0]).is_loopback:
         raise InputError(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import PurePath
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import Depends, Request
 
@@ -16,8 +16,6 @@ from semlens.service.errors import Refusal
 from semlens.service.images import received
 from semlens.service.limits import Limits
 from semlens.service.remembering import Remembering
-
-R = TypeVar("R")
 
 _WATCH_SECONDS = 0.1
 
@@ -34,7 +32,7 @@ class Workshop:
             raise Refusal(409, "no_model", "This server has no model. Start it with: semlens serve --model M")
         return self._model
 
-    async def run(self, request: Request, image: str, work: Callable[[Photo], R]) -> R:
+    async def run[R](self, request: Request, image: str, work: Callable[[Photo], R]) -> R:
         """Do `work` in its turn, unless the client has left by then. So only one image is decoded at a time."""
         photo = await asyncio.to_thread(received, image, self.limits)
         turn = asyncio.wrap_future(self._worker.submit(work, photo))

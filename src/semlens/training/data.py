@@ -34,7 +34,7 @@ class Part:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()[:16]
 
-    def detected(self, store: Path, progress: bool) -> "Part":
+    def detected(self, store: Path, progress: bool) -> Part:
         """With scenes from the detector, if it is to have them."""
         if self.plan.tools.detector is None:
             return self

@@ -45,7 +45,7 @@ class Objective:
         answers = self._mean(costs * costs.new_tensor(list(map(self._weight, tasks))), tasks, labelled)
         constraints, retention = self._constraints(lesson, chances, truths), answers.new_zeros(())
         if anchors:
-            retention = torch.stack(list(map(drift, anchors, rows[len(tasks) :]))).mean()
+            retention = torch.stack(list(map(drift, anchors, rows[len(tasks) :], strict=True))).mean()
         loss = answers + self.options.constraint_weight * constraints + self.options.retention * retention
 
         polar = [place for place in labelled if not tasks[place].reply]

@@ -52,7 +52,7 @@ class TrainingOptions:
     def lessons(self) -> int:
         return (self.steps or 0) * (self.batch_size or 0)
 
-    def settled(self, images: int, usual_size: int) -> "TrainingOptions":
+    def settled(self, images: int, usual_size: int) -> TrainingOptions:
         """With a value for what the data decides."""
         size = self.batch_size or usual_size
         steps = self.steps or math.ceil(max(images, _LEAST_LESSONS) / size)

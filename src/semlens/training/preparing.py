@@ -90,7 +90,7 @@ class Preparer:
     def recall(self, name: str) -> LearningView:
         return self._teacher.recall(self._shelf.features(name))
 
-    def _lesson(self, index: int, views: "_Views", turn: int, declined: Counter[str]) -> Lesson | None:
+    def _lesson(self, index: int, views: _Views, turn: int, declined: Counter[str]) -> Lesson | None:
         sample, kinds, photo = self._samples[index], self._settings.probes, views.photo
         drawn: list[tuple[Probe, bool]] = []
         for place, kind in enumerate(kinds):

@@ -1,7 +1,6 @@
 """What is prepared for training, kept on disk so that memory stays flat and a killed run need not prepare it again."""
 
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 import safetensors.torch
@@ -9,7 +8,6 @@ import safetensors.torch
 from semlens.models.learning import Features
 from semlens.runtime import replacing
 
-T = TypeVar("T")
 # All of it can be made again, so a new format just takes a new folder.
 _FOLDER = "prepared-1"
 
@@ -25,7 +23,7 @@ class Shelf:
     def put(self, name: str, value: object) -> None:
         self._write(name, msgspec.msgpack.encode(value))
 
-    def get(self, name: str, kind: type[T]) -> T:
+    def get[T](self, name: str, kind: type[T]) -> T:
         return msgspec.msgpack.decode((self._folder / name).read_bytes(), type=kind)
 
     def put_features(self, name: str, features: Features) -> None:

@@ -26,7 +26,7 @@ class Images:
     skipped: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, samples: Sequence[Sample], parents: Mapping[str, set[str]], progress: bool) -> "Images":
+    def read(cls, samples: Sequence[Sample], parents: Mapping[str, set[str]], progress: bool) -> Images:
         """`parents` names the photos behind each question's id."""
         images = cls()
         with progress_bar("Reading", len(samples), progress) as advance:
@@ -44,7 +44,7 @@ class Images:
         images.photos = [least[number] for number in numbers]
         return images
 
-    def without(self, digests: Iterable[str]) -> "Images":
+    def without(self, digests: Iterable[str]) -> Images:
         """Less those files, and all else of their photos."""
         photo_of = dict(zip(self.digests, self.photos, strict=True))
         gone = set(map(photo_of.get, digests))

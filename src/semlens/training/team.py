@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
-from typing import TypeVar
 
 import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
@@ -15,8 +14,6 @@ from semlens.core import InputError
 from semlens.models import ModelOptions
 from semlens.models.hardware import choose_device, choose_dtype
 from semlens.runtime import progress_bar
-
-T = TypeVar("T")
 
 _PRECISIONS = {torch.float32: "no", torch.bfloat16: "bf16", torch.float16: "fp16"}
 # One process may wait while another detects objects in all the images.
@@ -51,7 +48,7 @@ class Team:
         has_own = self.size > 1 and device.type != "cpu"
         self.options = replace(options, device=str(self.accelerator.device)) if has_own else options
 
-    def share(self, action: str, work: Callable[[T], None], items: Sequence[T]) -> None:
+    def share[T](self, action: str, work: Callable[[T], None], items: Sequence[T]) -> None:
         """Do this process's part of the work, and wait for the others to do theirs."""
         with progress_bar(action, len(own := items[self.rank :: self.size]), self.progress) as advance:
             for item in own:
@@ -59,7 +56,7 @@ class Team:
                 advance()
         self.accelerator.wait_for_everyone()
 
-    def in_turn(self, work: Callable[[], T]) -> T:
+    def in_turn[T](self, work: Callable[[], T]) -> T:
         """Do the work when the processes before this one have, the leader first."""
         for rank in range(self.size):
             if rank == self.rank:

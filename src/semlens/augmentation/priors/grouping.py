@@ -36,7 +36,7 @@ class Groups:
     answers: list[str]
 
     @classmethod
-    def build(cls, types: Sequence[str], answers: Sequence[str]) -> "Groups":
+    def build(cls, types: Sequence[str], answers: Sequence[str]) -> Groups:
         (type_names, type_numbers), (names, numbers) = numbered(types), numbered(answers)
         pairs, of = np.unique(type_numbers * len(names) + numbers, return_inverse=True)
         return cls(of, pairs // len(names), pairs % len(names), type_names, names)

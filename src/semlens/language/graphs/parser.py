@@ -43,7 +43,7 @@ class Parser:
         self._tables, self._network = tables, network
 
     @classmethod
-    def load(cls, path: Path) -> "Parser":
+    def load(cls, path: Path) -> Parser:
         with safe_open(path, "pt") as file:
             tables = Tables(**json.loads(file.metadata()["tables"]))
             with torch.random.fork_rng(devices=[]):  # Building the layers must not disturb the caller's generator.
@@ -80,7 +80,7 @@ class Parser:
                     continue
                 predicate = self._predicate(batch[index], *choice) if b.is_entity else "is"
                 links[index].append(_Link(a, predicate, b, probability))
-        return list(map(_scene, names, links))
+        return list(map(_scene, names, links, strict=True))
 
     def _names(self, words: Words, marks: list[int]) -> list[_Name]:
         spans: list[tuple[int, int, bool]] = []

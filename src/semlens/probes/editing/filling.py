@@ -52,7 +52,7 @@ class _Level:
         self._places = np.minimum(self._nodes * spacing, np.array(self.shape) - 1)
         self.offsets = np.zeros((*grid.shape, 2), np.int64)
 
-    def solve(self, coarser: "_Level | None", rounds: int) -> None:
+    def solve(self, coarser: _Level | None, rounds: int) -> None:
         self.image = _bytes(_spread(self.image, ~self._unknown))
         if coarser:
             ratio = np.array(self.shape) / coarser.shape

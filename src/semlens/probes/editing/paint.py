@@ -40,7 +40,7 @@ class Paint:
     brightness: float
 
     @classmethod
-    def of(cls, pixels: Pixels) -> "Paint | None":
+    def of(cls, pixels: Pixels) -> Paint | None:
         """The commonest among a list of RGB pixels. None if they are dark, as tyres and windows are too."""
         hue, saturation, brightness = _hsv(pixels)
         if (lit := brightness > _DARK).mean() < 0.5:
