@@ -1,14 +1,13 @@
 """The rows of `answers.jsonl`: one for each question, with all that is needed to recompute the figures."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
 import numpy as np
 
 from semlens.core import YES_NO, YES_OR_NO, Atom, Edit, Formula, Probe, Query, yes_or_no
-from semlens.core.formula import K
 from semlens.formats import Question
 from semlens.models import Answer, OpenQuestion, excerpt, read_words, score
 from semlens.probes import references
@@ -142,7 +141,7 @@ def judge(probe: Probe, answers: Sequence[Said], digest: str) -> list[Row]:
     return rows
 
 
-def implied(formula: Formula[K], only: str | None, answer: Callable[[K], str | None]) -> str | None:
+def implied[K: Hashable](formula: Formula[K], only: str | None, answer: Callable[[K], str | None]) -> str | None:
     """The answer that follows from others. A bare atom passes on any answer, such as an option."""
     if isinstance(formula, Atom):
         value = answer(formula.key)

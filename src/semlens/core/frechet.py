@@ -1,10 +1,10 @@
 """Fréchet bounds: the probabilities that a formula can have, given those of its atoms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import reduce
 from typing import Any
 
-from semlens.core.formula import And, Atom, Formula, K, Not, Or
+from semlens.core.formula import And, Atom, Formula, Not, Or
 
 # A NumPy array or a torch tensor.
 Array = Any
@@ -19,7 +19,7 @@ def namespace(array: Array) -> Any:
     return array_namespace(array)
 
 
-def frechet_bounds(formula: Formula[K], probability: Callable[[K], Array]) -> tuple[Array, Array]:
+def frechet_bounds[K: Hashable](formula: Formula[K], probability: Callable[[K], Array]) -> tuple[Array, Array]:
     """The lowest and highest probability of `formula`, element by element (Fréchet, 1935).
 
     The bounds hold however the atoms depend on each other. They are the tightest possible when no atom
@@ -33,7 +33,7 @@ def frechet_bounds(formula: Formula[K], probability: Callable[[K], Array]) -> tu
     return bounds_in(namespace(probability(formula.atoms()[0])), formula, probability)
 
 
-def graded(xp: Any, formula: Formula[K], probability: Callable[[K], Array]) -> Array:
+def graded[K: Hashable](xp: Any, formula: Formula[K], probability: Callable[[K], Array]) -> Array:
     """One probability within the bounds: the least of a conjunction's operands, the greatest of a disjunction's.
 
     It is above a half exactly when the formula is true of the atoms that are, which a product would not be:
@@ -51,7 +51,7 @@ def graded(xp: Any, formula: Formula[K], probability: Callable[[K], Array]) -> A
     raise TypeError(f"{formula!r} is not a formula")
 
 
-def bounds_in(xp: Any, formula: Formula[K], probability: Callable[[K], Array]) -> tuple[Array, Array]:
+def bounds_in[K: Hashable](xp: Any, formula: Formula[K], probability: Callable[[K], Array]) -> tuple[Array, Array]:
     """`frechet_bounds` for a caller that already has the namespace."""
     match formula:
         case Atom(key):

@@ -89,8 +89,8 @@ def _rgb(image: Image.Image) -> Image.Image:
         # Pillow's own conversion clips at 255, which turns deep images white. Their range is stretched
         # instead, because 12-bit and 16-bit data share one container.
         values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0)
-        low = min(values.min(), 0)
-        high = 65535 if image.mode[0] == "I" and 4095 < values.max() <= 65535 else values.max()
+        low = min(float(values.min()), 0)
+        high = 65535 if image.mode[0] == "I" and 4095 < values.max() <= 65535 else float(values.max())
         image = Image.fromarray(((values - low) * (255 / ((high - low) or 1))).round().astype(np.uint8))
     elif image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))

@@ -31,7 +31,7 @@ def figures(groups: Groups, sides: Sides) -> dict[str, dict[str, float]]:
         "answers_seen_in_train": np.bincount(groups.answer, train)[groups.answer] > 0,
     }
     return {
-        figure: {name: _share(own[marked].sum(), own) for name, own in counts.items()}
+        figure: {name: _share(float(own[marked].sum()), own) for name, own in counts.items()}
         for figure, marked in marks.items()
     }
 
@@ -51,4 +51,4 @@ def top_answers(groups: Groups, sides: Sides) -> dict[str, dict[str, Any]]:
 
 
 def _share(part: float, counts: Indices) -> float:
-    return round(float(part / max(counts.sum(), 1)), 4)
+    return round(float(part) / max(int(counts.sum()), 1), 4)

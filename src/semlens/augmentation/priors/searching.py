@@ -64,7 +64,7 @@ def _test_photos(groups: Groups, photos: Indices, share: float, rng: np.random.G
         return float((weight * error**2).sum()), weight * error
 
     test = _first(rng.permutation(len(sizes)), sizes, wanted)
-    (loss, slope), step = errors(test), test.sum() / 2
+    (loss, slope), step = errors(test), float(test.sum()) / 2
     for _ in range(_ROUNDS):
         # What each photo adds to the loss by being in test, for each of its questions.
         cost = (2 * (holds @ slope) + np.where(test, -own, own)) / sizes

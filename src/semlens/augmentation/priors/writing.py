@@ -6,9 +6,8 @@ from string import ascii_lowercase, ascii_uppercase
 
 import msgspec
 
-from semlens.augmentation.priors import parents
 from semlens.augmentation.priors.collecting import Item
-from semlens.formats import Question
+from semlens.formats import Question, parents
 
 
 def write_side(path: Path, items: Iterable[Item]) -> None:

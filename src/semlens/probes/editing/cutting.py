@@ -48,7 +48,7 @@ def _seeds(pixels: Pixels, box: Mask) -> Pixels:
         counts = np.bincount(bins[where], minlength=32 * 32 * 8).reshape(32, 32, 8) / max(area(where), 1)
         return np.asarray(cv2.GaussianBlur(counts, (3, 3), 0.5).ravel()[bins])
 
-    middle, outside = weights(radius < 0.8), weights(~box)
+    middle, outside = weights(np.asarray(radius < 0.8)), weights(~box)
     own = cv2.blur(middle / (middle + outside + 1e-9), (3, 3)) > _OWN
     labels = np.where(box, cv2.GC_PR_FGD, cv2.GC_BGD).astype(np.uint8)
     labels[box & ((own & (radius < 1.15)) | (radius < 0.15))] = cv2.GC_FGD

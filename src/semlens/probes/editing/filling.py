@@ -71,7 +71,7 @@ class _Level:
             (~self._usable).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
         )
         places = places.clip(0, np.array(self.shape) - 1)
-        return np.asarray(self.sources[nearest[places[..., 0], places[..., 1]] - 1])
+        return np.asarray(self.sources[nearest[places[..., 0], places[..., 1]].astype(np.intp) - 1])
 
     def _best(self, trust: int) -> Pixels:
         """Of all sources. A guessed pixel counts `trust` against a real one's 6."""
@@ -98,8 +98,8 @@ class _Level:
         within = np.add.outer(np.arange(_SIDE) * columns, np.arange(_SIDE)).ravel()
         targets = np.add.outer(self._places @ (columns, 1), within).ravel()
         votes = [None, *_patches(self.image, sources).reshape(-1, 4).T]
-        sums = np.stack([np.bincount(targets, vote, rows * columns) for vote in votes], axis=-1)
-        sums = sums.reshape(rows, columns, 5)[_REACH:-_REACH, _REACH:-_REACH]
+        flat = np.stack([np.bincount(targets, vote, rows * columns) for vote in votes], axis=-1)
+        sums = flat.reshape(rows, columns, 5)[_REACH:-_REACH, _REACH:-_REACH]
         voted = self._unknown & (sums[..., 0] > 0)
         self.image[voted] = np.rint(sums[voted][:, 1:] / sums[voted][:, :1])
 

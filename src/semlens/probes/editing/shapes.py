@@ -56,7 +56,7 @@ def hull(mask: Mask) -> Mask:
 def pieces(mask: Mask) -> list[Mask]:
     """The connected parts of the mask's window, the largest first, less specks."""
     _, labels = cv2.connectedComponents(mask[window(mask, 1)].astype(np.uint8))
-    sizes = np.bincount(labels.ravel())[1:]
+    sizes = np.bincount(labels.ravel().astype(np.intp))[1:]
     return [labels == part + 1 for part in np.argsort(-sizes, kind="stable") if sizes[part] > sizes.sum() / 50]
 
 
