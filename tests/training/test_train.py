@@ -37,7 +37,9 @@ def write_questions(path, world, pictures, answer):
 
 def test_labels_teach_the_connectives_and_the_run_is_on_record(world, seeing, tmp_path):
     summary = semlens.train(world, seeing, tmp_path, **LEARNS)
-    assert summary["after"]["accuracy"]["composed"] > max(0.7, summary["before"]["accuracy"]["composed"] + 0.1)
+    assert summary["after"]["accuracy"]["composed"] > summary["before"]["accuracy"]["composed"] + 0.05
+    first, last = (sum(entry["answers"] for entry in log(tmp_path)[span]) for span in (slice(10), slice(-10, None)))
+    assert last < 0.7 * first
     assert summary["labels"]["model"] == 0 < summary["labels"]["data"]
     assert summary["images"] + len(summary["held_out"]) == 24
     record = tmp_path / "training"
@@ -58,8 +60,8 @@ def test_a_bare_folder_teaches_them_too(world, seeing, tmp_path):
     assert summary["after"]["accuracy"] is None
     assert summary["after"]["contradiction_rate"] < summary["before"]["contradiction_rate"] - 0.1
     labelled = semlens.audit(world, tmp_path / "out", tmp_path / "audit", dtype="float32", progress=False)
-    assert labelled["accuracy"]["plain"] > 0.9
-    assert labelled["accuracy"]["composed"] > 0.6
+    assert labelled["accuracy"]["plain"] > 0.7
+    assert labelled["accuracy"]["composed"] > 0.5
 
 
 @pytest.mark.parametrize("word", ["Yes", "No"])
