@@ -19,6 +19,7 @@ import transformers
 from PIL import Image
 
 from semlens.auditing.intervals import ClusteredRate
+from semlens.models.hardware import choose_dtype
 
 PROMPT = "Give a short caption of this photo."
 
@@ -62,7 +63,7 @@ def main() -> None:
     inputs = [processor(images=[picture], text=[text], return_tensors="pt") for picture in pictures]
     expected = [references[image["id"]] for image in images]
     for adapter in args.adapters:
-        model = peft.AutoPeftModel.from_pretrained(adapter, dtype=torch.bfloat16)
+        model = peft.AutoPeftModel.from_pretrained(adapter, dtype=choose_dtype("auto", torch.device("cpu")))
         if adapter == args.adapters[0]:
             with model.disable_adapter():
                 report("before", model, inputs, processor, expected)

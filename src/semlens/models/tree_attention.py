@@ -47,7 +47,7 @@ class _Attention:
         # Key heads, blocks, the rows of all the query heads that share those keys, and width.
         queries = scaled.view(len(keys), -1, len(seen), _BLOCK, width).transpose(1, 2).flatten(2, 3)
         scores = torch.unflatten(queries @ keys.mT, 2, (-1, _BLOCK)) + masks
-        mixed = (scores.softmax(-1).flatten(2, 3) @ values).unflatten(2, (-1, _BLOCK))
+        mixed = torch.unflatten(scores.softmax(-1).flatten(2, 3) @ values, 2, (-1, _BLOCK))
         return mixed.permute(1, 3, 0, 2, 4).reshape(1, -1, heads, mixed.shape[-1])[:, :length], None
 
 
