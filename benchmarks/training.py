@@ -53,7 +53,8 @@ def plain_loop(args: argparse.Namespace, out: Path, examples: list[Example]) -> 
     dtype = getattr(torch, json.loads((out / "training" / "settings.json").read_text())["model_dtype"])
     processor = transformers.AutoProcessor.from_pretrained(out, padding_side="left")
     model = transformers.AutoModelForImageTextToText.from_pretrained(args.model, dtype=dtype, use_kernels=False)
-    config = peft.LoraConfig.from_pretrained(out, inference_mode=False)
+    config = peft.LoraConfig.from_pretrained(out)
+    config.inference_mode = False
     model = peft.get_peft_model(model.to(device), config)
     optimizer = torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad], 5e-4)
 
