@@ -8,6 +8,9 @@ if TYPE_CHECKING:
     from semlens.augmentation import augment
     from semlens.augmentation.dataset import ProbeDataset
     from semlens.augmentation.priors import resplit
+    from semlens.captions.agreement import caption_correlate
+    from semlens.captions.scoring import caption_compare, caption_frequencies, caption_score
+    from semlens.captions.systems import caption_systems
     from semlens.core import Constraint, Formula, Probe, Scene, SemlensError
     from semlens.language import negate, parse
     from semlens.language.graphs import graph
@@ -28,6 +31,11 @@ __all__ = [
     "ask_batch",
     "audit",
     "augment",
+    "caption_compare",
+    "caption_correlate",
+    "caption_frequencies",
+    "caption_score",
+    "caption_systems",
     "compare",
     "consistent",
     "create_app",
@@ -48,6 +56,9 @@ _HOMES = {
     "augmentation": ("augment",),
     "augmentation.dataset": ("ProbeDataset",),
     "augmentation.priors": ("resplit",),
+    "captions.agreement": ("caption_correlate",),
+    "captions.scoring": ("caption_compare", "caption_frequencies", "caption_score"),
+    "captions.systems": ("caption_systems",),
     "core": ("Constraint", "Formula", "Probe", "Scene", "SemlensError"),
     "language": ("negate", "parse"),
     "language.graphs": ("graph",),

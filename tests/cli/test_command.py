@@ -31,7 +31,8 @@ def audit(source, model, out, *options):
 
 def test_help_has_an_example_and_loads_nothing_heavy():
     names = "audit compare train augment resplit ask negate parse rewrite graph serve"
-    for command in ([], *([name] for name in names.split())):
+    captions = [["caption", name] for name in ("--help", "score", "compare", "correlate", "systems", "frequencies")]
+    for command in ([], *([name] for name in names.split()), *captions):
         result = subprocess.run(
             [sys.executable, "-X", "importtime", "-m", "semlens", *command, "--help"], capture_output=True, text=True
         )

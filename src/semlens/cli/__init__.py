@@ -10,6 +10,7 @@ import semlens
 from semlens.cli.asking import ask
 from semlens.cli.auditing import audit, compare
 from semlens.cli.augmenting import augment
+from semlens.cli.captioning import caption
 from semlens.cli.graphs import graph
 from semlens.cli.language import negate, parse
 from semlens.cli.resplitting import resplit
@@ -21,6 +22,7 @@ app = typer.Typer(rich_markup_mode=None, add_completion=False, no_args_is_help=T
                   context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})  # fmt: skip
 for command in (audit, compare, train, augment, resplit, ask, negate, parse, rewrite, graph, serve):
     app.command()(command)
+app.add_typer(caption, name="caption")
 
 
 def _print_version(asked: bool) -> None:

@@ -11,18 +11,18 @@ from semlens.formats.records import Record
 _GAP = re.compile(r"(?:[\s,\ufeff]|(?://|#).*)*+")
 
 
-def open_json(path: Path, text: str) -> tuple[str, Iterator[Record]]:
+def open_json(path: Path, text: str, example: str = '{"image": ..., "question": ...}') -> tuple[str, Iterator[Record]]:
     """The kind of file, and its records, decoded one at a time."""
     start = _after_gap(text, 0)
     listed = text.startswith("[", start)
-    return "JSON" if listed else "JSON Lines", _records(path, text, start + listed, listed)
+    return "JSON" if listed else "JSON Lines", _records(path, text, start + listed, listed, example)
 
 
 def _after_gap(text: str, position: int) -> int:
     return gap.end() if (gap := _GAP.match(text, position)) else position
 
 
-def _records(path: Path, text: str, position: int, listed: bool) -> Iterator[Record]:
+def _records(path: Path, text: str, position: int, listed: bool, example: str) -> Iterator[Record]:
     decoder, number, line, counted = json.JSONDecoder(), 0, 1, 0
     while (position := _after_gap(text, position)) < len(text):
         if listed and text[position] == "]" and _after_gap(text, position + 1) == len(text):
@@ -34,7 +34,7 @@ def _records(path: Path, text: str, position: int, listed: bool) -> Iterator[Rec
         except (ValueError, RecursionError) as error:
             raise InputError(f"{place} is not valid JSON: {error}. Correct it.") from error
         if not isinstance(cells, dict):
-            raise InputError(f'{place} is not an object. Write each record as {{"image": ..., "question": ...}}.')
+            raise InputError(f"{place} is not an object. Write each record as {example}.")
         yield Record(place, cells)
     if listed:
         raise InputError(f"{path} is truncated: its list ends after record {number} with no `]`. Save it again.")

@@ -2,9 +2,10 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
 from semlens.core import InputError
 from semlens.formats.columns import Columns, columns_of, lacking
@@ -15,17 +16,34 @@ _HEADER_WITHIN = 50
 _QUOTE = 'Put a cell in quotes if it holds a separator or a quote, and double the quotes inside: "a ""b"", c".'
 
 
-def open_table(path: Path) -> tuple[str, Iterator[Record]]:
+class Layout(NamedTuple):
+    """A kind of table. `fit` gives 2 for a header that will do and 1 for half of one, and `lacking` says why not."""
+
+    fit: Callable[[tuple[str, ...]], int]
+    lacking: Callable[[tuple[str, ...]], str]
+    example: str
+
+
+def _fit(header: tuple[str, ...]) -> int:
+    columns = columns_of(header)
+    return 2 if columns.readable else bool(columns.images or columns.question or columns.captions)
+
+
+_QUESTIONS = Layout(_fit, lacking, "image,question,answer and a row for each question")
+
+
+def open_table(path: Path, layout: Layout = _QUESTIONS) -> tuple[str, Iterator[Record]]:
     """The kind of table, and its rows."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
     lines = read_lines(path)
-    line, separator, header = _header(path, lines)
-    kind = "CSV" if separator != "\t" else "VLMEvalKit" if columns_of(header).index else "TSV"
-    return kind, _rows(path, lines, line, separator, header)
+    line, separator, header = _header(path, lines, layout)
+    columns = columns_of(header) if layout is _QUESTIONS else None
+    kind = "CSV" if separator != "\t" else "VLMEvalKit" if columns and columns.index else "TSV"
+    return kind, _rows(path, lines, line, separator, header, columns)
 
 
-def _header(path: Path, lines: Iterator[str]) -> tuple[int, str, tuple[str, ...]]:
-    """Whatever stands above the first line that names an image and a question or caption is a title."""
+def _header(path: Path, lines: Iterator[str], layout: Layout) -> tuple[int, str, tuple[str, ...]]:
+    """Whatever stands above the first line that fits the layout is a title."""
     separators, nearest = ",\t;|", (-1, -1, 0, tuple[str, ...]())
     for number, line in enumerate(islice(lines, _HEADER_WITHIN), 1):
         if declared := re.match(r'"?sep=(.)', line, re.I):
@@ -34,23 +52,21 @@ def _header(path: Path, lines: Iterator[str]) -> tuple[int, str, tuple[str, ...]
         for separator in separators if line.strip() else ():
             try:
                 cells = next(csv.reader([line[: 2**16]], delimiter=separator, skipinitialspace=separator != " "))
-                columns = columns_of(header := tuple(cell.strip() for cell in cells))
+                known = layout.fit(header := tuple(cell.strip() for cell in cells))
             except (ValueError, csv.Error) as error:
                 raise InputError(f"{path}, line {number}: {error}.") from error
-            if columns.readable:
+            if known == 2:
                 return number, separator, header
-            known = bool(columns.images) + bool(columns.question or columns.captions)
             nearest = max(nearest, (known, min(sum(map(bool, header)), 2), -number, header))
     if not nearest[3]:
-        raise InputError(
-            f"{path} is empty. Give it a header such as image,question,answer and a row for each question."
-        )
-    raise InputError(f"{path}, line {-nearest[2]}: {lacking(nearest[3])}")
+        raise InputError(f"{path} is empty. Give it a header such as {layout.example}.")
+    raise InputError(f"{path}, line {-nearest[2]}: {layout.lacking(nearest[3])}")
 
 
-def _rows(path: Path, lines: Iterator[str], above: int, separator: str, header: tuple[str, ...]) -> Iterator[Record]:
+def _rows(
+    path: Path, lines: Iterator[str], above: int, separator: str, header: tuple[str, ...], columns: Columns | None
+) -> Iterator[Record]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=True)
-    columns = columns_of(header)
     while True:
         place = f"{path}, line {above + reader.line_num + 1}"
         try:
@@ -59,12 +75,16 @@ def _rows(path: Path, lines: Iterator[str], above: int, separator: str, header: 
         except csv.Error as error:
             raise InputError(f"{place}: a quote is out of place ({error}). {_QUOTE}") from error
         row = tuple(cell.strip() for cell in cells)
-        if not any(cell.strip("-:=") for cell in row) or row == header or row[0].startswith(("# ", "```")):
+        if not any(cell.strip("-:=") for cell in row) or row == header:
             continue
+        if row[0].startswith(("# ", "```")) and (columns or not any(row[1:])):  # A caption may start so.
+            continue
+        if not columns and separator == "\t" and any("\t" in cell and "\n" in cell for cell in row):
+            raise InputError(f"{place}: a quote runs on over later rows. {_QUOTE}")
         named = dict(zip_longest(header, row[: len(header)], fillvalue=""))
         if any(row[len(header) :]):
             raise InputError(f"{place} has {len(row)} cells, and the header has {len(header)}. {_QUOTE}")
-        if separator == "," and _cut(named, columns):
+        if separator == "," and columns and _cut(named, columns):
             raise InputError(f"{place}: the question seems to run on into the answer. {_QUOTE}")
         yield Record(place, dict(named), typed=False)
 

@@ -34,10 +34,7 @@ def can_tune(model: Any) -> bool:
 
 def tune(model: Any, head: nn.Module) -> None:
     """Rewrite `model` in place, for inference only. Its output layer `head` is left as it is."""
-    for parent in list(model.modules()):
-        for name, child in list(parent.named_children()):
-            if type(child) is nn.Linear and child is not head:
-                setattr(parent, name, PackedLinear(child.weight, child.bias))
+    pack_linears(model, head)
     for parent in list(model.modules()):
         for name, child in list(parent.named_children()):
             parts = {key: type(part).__name__ for key, part in child.named_children()}
@@ -52,6 +49,13 @@ def tune(model: Any, head: nn.Module) -> None:
     if model.dtype == torch.bfloat16 and model.config._attn_implementation == "sdpa":
         cpu_attention.install(model)
         _widen_activations(model.get_decoder(), head)
+
+
+def pack_linears(model: nn.Module, besides: nn.Module | None = None) -> None:
+    for parent in list(model.modules()):
+        for name, child in list(parent.named_children()):
+            if type(child) is nn.Linear and child is not besides:
+                setattr(parent, name, PackedLinear(child.weight, child.bias))
 
 
 class PackedLinear(nn.Module):

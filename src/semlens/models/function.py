@@ -87,14 +87,14 @@ class _FunctionView:
         return Answer(probability)
 
 
-def import_function(spec: str) -> AnswerFunction:
-    """Import `file.py:name` or `package.module:name`."""
+def import_function(spec: str, option: str = "--model", takes: str = "image, question") -> Callable[..., Any]:
+    """Import `file.py:name` or `package.module:name`, which `option` named."""
     place, _, name = spec.rpartition(":")
     if place.endswith(".py"):
         path = Path(place)
         found = importlib.util.spec_from_file_location(f"semlens_user_{path.stem}", path)
         if not path.is_file() or found is None or found.loader is None:
-            raise ModelError(f"--model {spec}: there is no file {place}. Check the path.")
+            raise ModelError(f"{option} {spec}: there is no file {place}. Check the path.")
         # As when Python runs a script, the file may import its neighbours.
         sys.path.append(str(path.resolve().parent))
         module = sys.modules[found.name] = importlib.util.module_from_spec(found)
@@ -103,10 +103,10 @@ def import_function(spec: str) -> AnswerFunction:
         try:
             module = importlib.import_module(place)
         except ModuleNotFoundError as error:
-            raise ModelError(f"--model {spec}: {error}. Install it, or give a file: model.py:{name}") from error
-    function: AnswerFunction | None = getattr(module, name, None)
+            raise ModelError(f"{option} {spec}: {error}. Install it, or give a file: model.py:{name}") from error
+    function: Callable[..., Any] | None = getattr(module, name, None)
     if not callable(function):
-        raise ModelError(f"--model {spec}: {place} has no callable {name!r}. Define {name}(image, question).")
+        raise ModelError(f"{option} {spec}: {place} has no callable {name!r}. Define {name}({takes}).")
     return function
 
 
