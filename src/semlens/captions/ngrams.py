@@ -16,9 +16,9 @@ class Words:
     """Each text's tokens as numbers. All of them are in `flat`, one text after another."""
 
     def __init__(self, corpus: Corpus, split: Callable[[str], list[str]]) -> None:
-        self.corpus, self.sentences = corpus, list(map(split, corpus.texts))
-        self.vocabulary, self.flat = numbered(chain.from_iterable(self.sentences))
-        self.lengths = np.fromiter(map(len, self.sentences), np.int64, len(self.sentences))
+        self.corpus, sentences = corpus, list(map(split, corpus.texts))
+        self.vocabulary, self.flat = numbered(chain.from_iterable(sentences))
+        self.lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
         self.starts = starts_of(self.lengths)
 
     def orders(self, highest: int) -> Iterator[Grams]:
@@ -61,8 +61,13 @@ class Grams:
 
     def entries(self, texts: Ints) -> tuple[Ints, Ints]:
         """The entries of some texts, and the place among those texts of each one's own."""
+        starts, sizes = self._spans
+        return spread(starts[texts], sizes[texts])
+
+    @cached_property
+    def _spans(self) -> tuple[Ints, Ints]:
         sizes = np.bincount(self.texts, minlength=len(self.words.lengths))
-        return spread(starts_of(sizes)[texts], sizes[texts])
+        return starts_of(sizes), sizes
 
     @cached_property
     def shared(self) -> tuple[Ints, Ints, Ints]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from semlens.core import InputError
+from semlens.formats.columns import plain_names
 from semlens.formats.json_records import open_json
 from semlens.formats.records import Record
 from semlens.formats.sources import syntax_of
@@ -44,7 +45,7 @@ class Roles(NamedTuple):
 @lru_cache(maxsize=256)
 def roles_of(names: tuple[str, ...]) -> Roles:
     """Raises ValueError if it is not clear which column is meant."""
-    plain = [(re.sub(r"[\W_]", "", name.lower()), name) for name in names if len(name) < 100]
+    plain = plain_names(names)
 
     def every(*patterns: str) -> tuple[str, ...]:
         found = next(filter(None, (tuple(n for key, n in plain if re.fullmatch(p, key)) for p in patterns)), ())

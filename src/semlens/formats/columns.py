@@ -55,10 +55,15 @@ class Columns:
         return self.complete or bool(self.images and self.captions)
 
 
+def plain_names(names: Iterable[str]) -> list[tuple[str, str]]:
+    """Each name as the patterns see it, and as the file spells it."""
+    return [(re.sub(r"[\W_]", "", name.lower()), name) for name in names if len(name) < 100]
+
+
 @lru_cache(maxsize=256)
 def columns_of(names: tuple[str, ...]) -> Columns:
     """Raises ValueError if two columns that matter have the same name."""
-    plain = [(re.sub(r"[\W_]", "", name.lower()), name) for name in names if len(name) < 100]
+    plain = plain_names(names)
     used: dict[str, None] = {}
 
     def every(*patterns: str) -> tuple[str, ...]:

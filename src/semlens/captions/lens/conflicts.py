@@ -39,14 +39,14 @@ class Conflict(NamedTuple):
 def conflicts(candidate: Reading, references: Sequence[Reading]) -> Iterator[Conflict]:
     if any(candidate.parts == reference.parts for reference in references):
         return
-    claims = _distinct(candidate.concepts)
+    claims, theirs = _distinct(candidate.concepts), [_distinct(reference.concepts) for reference in references]
     for own in candidate.concepts:
         same = [[other for other in reference.concepts if _same(own, other)] for reference in references]
         yield from _denials(own, candidate, same)
         if not own.denied:
             yield from _counts(own, candidate, same)
             if not any(_of_one_thing(own, other) for found in same for other in found):
-                yield from _opposites(own, claims, references)
+                yield from _opposites(own, claims, theirs)
     if len(references) == 1:
         yield from _exchanges(candidate, references[0])
     yield from _roles(candidate, references)
@@ -97,10 +97,10 @@ def _disagreement(own: Count, other: Count) -> float:
     return _DOUBTFUL * (own.stated and other.stated)
 
 
-def _opposites(own: Concept, claims: list[Concept], references: Sequence[Reading]) -> Iterator[Conflict]:
+def _opposites(own: Concept, claims: list[Concept], theirs: list[list[Concept]]) -> Iterator[Conflict]:
     """No reference has the word, and one has in its place a word that excludes it and is not among the `claims`."""
-    for number, reference in enumerate(references):
-        for other in _distinct(reference.concepts):
+    for number, others in enumerate(theirs):
+        for other in others:
             opposed = exclude(own.lemma, other.lemma) and _of_one_thing(own, other)
             if opposed and not any(_same(each, other) and _of_one_thing(each, other) for each in claims):
                 yield _between(own, other, number)
@@ -109,13 +109,19 @@ def _opposites(own: Concept, claims: list[Concept], references: Sequence[Reading
 
 def _exchanges(candidate: Reading, reference: Reading) -> Iterator[Conflict]:
     """Two captions are alike but for the places of opposites. In "black and white", order says nothing."""
-    if len(candidate.concepts) == len(reference.concepts):
-        pairs = enumerate(zip(candidate.concepts, reference.concepts, strict=True))
-        differing = {place: pair for place, pair in pairs if not _same(*pair)}
-        if len(differing) == 1 or (len(differing) == 2 and max(differing) - min(differing) > 1):
-            for own, other in differing.values():
-                if own.kind != "thing" and not (own.denied or other.denied) and exclude(own.lemma, other.lemma):
-                    yield _between(own, other, 0)
+    differing = _differences(candidate, reference)
+    if len(differing) == 1 or (len(differing) == 2 and max(differing) - min(differing) > 1):
+        for own, other in differing.values():
+            if own.kind != "thing" and not (own.denied or other.denied) and exclude(own.lemma, other.lemma):
+                yield _between(own, other, 0)
+
+
+def _differences(candidate: Reading, reference: Reading) -> dict[int, tuple[Concept, Concept]]:
+    """By place, the concepts that are not akin. Captions of different lengths have no places in common."""
+    if len(candidate.concepts) != len(reference.concepts):
+        return {}
+    pairs = enumerate(zip(candidate.concepts, reference.concepts, strict=True))
+    return {place: pair for place, pair in pairs if not _same(*pair)}
 
 
 def _between(own: Concept, other: Concept, reference: int) -> Conflict:
@@ -131,10 +137,10 @@ def _distinct(concepts: list[Concept]) -> list[Concept]:
 def _replacements(candidate: Reading, references: Sequence[Reading]) -> Iterator[Conflict]:
     """The candidate is a reference but for one word, which no reference has. It may be a synonym that is not listed."""
     for number, reference in enumerate(references):
-        if len(candidate.concepts) == len(reference.concepts):
-            pairs = [pair for pair in zip(candidate.concepts, reference.concepts, strict=True) if not _same(*pair)]
-            if len(pairs) == 1 and not any(_same(pairs[0][0], other) for each in references for other in each.concepts):
-                yield Conflict(pairs[0][0].word, pairs[0][1].word, number, _DOUBTFUL)
+        if len(differing := _differences(candidate, reference)) == 1:
+            [(own, replaced)] = differing.values()
+            if not any(_same(own, other) for each in references for other in each.concepts):
+                yield Conflict(own.word, replaced.word, number, _DOUBTFUL)
 
 
 def _of_one_thing(own: Concept, other: Concept) -> bool:

@@ -1,6 +1,7 @@
 """The signs of a good caption, measured for one candidate, and the reasons that they give."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple, TypedDict
 
 import numpy as np
@@ -58,7 +59,7 @@ def weighed(
         bare = Explanation(candidate=text, matched=[], missed=[], invented=list(map(str, own)), contradicted=[])
         if not references:  # Nothing can be matched, so closeness has to stand for all.
             return Evidence(Signs(*[closeness] * len(Signs())), 0, bare)
-        missed = _missed(_Sides(_telling(references[0]), references, words), [])
+        missed = _missed([concept for reference in references for concept in _telling(reference)], len(references))
         return Evidence(Signs(closeness), 0, bare | {"missed": missed})
 
     sides = _Sides(own, references, words)
@@ -78,7 +79,7 @@ def weighed(
     explanation = Explanation(
         candidate=text,
         matched=[word for word, is_found in undisputed if is_found],
-        missed=_missed(sides, np.flatnonzero(covered >= _FOUND).tolist()),
+        missed=_missed(compress(sides.concepts, covered < _FOUND), len(references)),
         invented=[word for word, is_found in undisputed if not is_found],
         contradicted=_named(sure),
     )
@@ -116,13 +117,12 @@ def _weights(concepts: Sequence[Concept]) -> Floats:
     return np.array([_WEIGHTS[concept.kind] for concept in concepts])
 
 
-def _missed(sides: _Sides, covered: list[int]) -> list[str]:
+def _missed(uncovered: Iterable[Concept], references: int) -> list[str]:
     """What two references or more say, unless there are just one or two, with the commonest first."""
     mentions: dict[str, list[str]] = {}
-    for place, concept in enumerate(sides.concepts):
-        if place not in covered:
-            mentions.setdefault(concept.lemma, []).append(str(concept))
-    least = 1 if len(sides.starts) <= 2 else 2
+    for concept in uncovered:
+        mentions.setdefault(concept.lemma, []).append(str(concept))
+    least = 1 if references <= 2 else 2
     return [words[0] for words in sorted(mentions.values(), key=len, reverse=True) if len(words) >= least]
 
 
