@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from semlens.language.rewriting import rewrite
     from semlens.models import load_model
     from semlens.reasoning import ask, ask_batch, consistent, ensemble, project
+    from semlens.reasoning.programs import psl
     from semlens.service import create_app, serve
     from semlens.training.running import train
 
@@ -45,6 +46,7 @@ __all__ = [
     "negate",
     "parse",
     "project",
+    "psl",
     "resplit",
     "rewrite",
     "serve",
@@ -65,6 +67,7 @@ _HOMES = {
     "language.rewriting": ("rewrite",),
     "models": ("load_model",),
     "reasoning": ("ask", "ask_batch", "consistent", "ensemble", "project"),
+    "reasoning.programs": ("psl",),
     "service": ("create_app", "serve"),
     "training.running": ("train",),
 }

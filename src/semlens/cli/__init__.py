@@ -16,11 +16,12 @@ from semlens.cli.language import negate, parse
 from semlens.cli.resplitting import resplit
 from semlens.cli.rewriting import rewrite
 from semlens.cli.serving import serve
+from semlens.cli.softlogic import psl
 from semlens.cli.training import train
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False,
                   context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})  # fmt: skip
-for command in (audit, compare, train, augment, resplit, ask, negate, parse, rewrite, graph, serve):
+for command in (audit, compare, train, augment, resplit, ask, negate, parse, rewrite, graph, psl, serve):
     app.command()(command)
 app.add_typer(caption, name="caption")
 

@@ -13,6 +13,7 @@ from semlens.models.protocol import (
     View,
     WritingView,
     reply,
+    weigh,
 )
 from semlens.models.replies import excerpt, read_reply
 from semlens.models.short_answers import read_words
@@ -36,4 +37,5 @@ __all__ = [
     "read_words",
     "reply",
     "score",
+    "weigh",
 ]

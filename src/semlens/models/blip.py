@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from semlens.core import ModelError
 from semlens.models import cpu_kernels, self_check
 from semlens.models.checkpoint import Checkpoint, preprocess, quiet
-from semlens.models.logits import LogitReader
+from semlens.models.logits import LogitReader, likely_openings
 from semlens.models.options import SHORT_REPLY_TOKENS, fill
 from semlens.models.protocol import Answer, OpenQuestion
 
@@ -60,7 +60,7 @@ class BlipAnswerer:
             return fill(self.info.prompt_template, question, self.info.system_prompt)
         text, options = question.text, question.options
         listed = f"{text} {', '.join(options[:-1])} or {options[-1]}?" if options else text
-        return fill(self.info.open_template or "{question}", listed, self.info.system_prompt)
+        return fill((not question.free and self.info.open_template) or "{question}", listed, self.info.system_prompt)
 
     def _load_weights(self, checkpoint: Checkpoint) -> None:
         self.model = checkpoint.load_weights(transformers.BlipForQuestionAnswering)
@@ -114,10 +114,20 @@ class BlipView:
         size, words = BATCH if self._owner.shared else 1, list[str]()
         with torch.inference_mode(), quiet():
             for start in range(0, len(unlisted), size):
-                tokens = self._generated(unlisted[start : start + size])
-                words += self._owner.processor.tokenizer.batch_decode(tokens, skip_special_tokens=True)
-            replies = (_SPACED_MARK.sub(r"\1\2", text) for text in words)
+                words += self._generated(*self._encoded(unlisted[start : start + size]))
+            replies = iter(words)
             return [self._likeliest_option(question) if question.options else next(replies) for question in questions]
+
+    def weigh(self, questions: Sequence[OpenQuestion]) -> list[list[tuple[str, float]]]:
+        results = []
+        with torch.inference_mode(), quiet():
+            for question in questions:
+                start, states, mask = self._encoded([self._owner.prompt(question)])
+                [likely] = likely_openings(self._decoded(start, states, mask)[:, -1])
+                answers = torch.tensor([[int(start), token] for token in likely], device=start.device)
+                words = self._generated(answers, states.repeat(len(likely), 1, 1), mask.repeat(len(likely), 1))
+                results.append(list(zip(words, likely.values(), strict=True)))
+        return results
 
     def suggest(self, names: Sequence[str], count: int) -> list[str]:
         return self._owner.reader.likeliest(self.logits([_NAMING_PROMPT])[0], names, count)
@@ -169,9 +179,8 @@ class BlipView:
         ).logits
         return logits
 
-    def _generated(self, prompts: list[str]) -> list[list[int]]:
+    def _generated(self, answers: Tensor, states: Tensor, mask: Tensor) -> list[str]:
         """The greedy answers. They are a word or two long, so a cache would save nothing."""
-        answers, states, mask = self._encoded(prompts)
         stop = self._model.config.text_config.sep_token_id
         for _ in range(SHORT_REPLY_TOKENS):
             if not (going := answers[:, -1] != stop).any():
@@ -179,8 +188,8 @@ class BlipView:
             following = torch.full_like(answers[:, 0], stop)
             following[going] = self._decoded(answers[going], states[going], mask[going])[:, -1].argmax(-1)
             answers = torch.cat([answers, following[:, None]], dim=1)
-        tokens: list[list[int]] = answers[:, 1:].tolist()
-        return tokens
+        words = self._owner.processor.tokenizer.batch_decode(answers[:, 1:].tolist(), skip_special_tokens=True)
+        return [_SPACED_MARK.sub(r"\1\2", text) for text in words]
 
     def _likeliest_option(self, question: OpenQuestion) -> str:
         """BLIP knows no letters, so each option is scored as the whole answer."""

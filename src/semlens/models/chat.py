@@ -13,10 +13,10 @@ from semlens.core import ImageError, ModelError
 from semlens.models import cpu_kernels, self_check
 from semlens.models.checkpoint import EXAMPLE, Checkpoint, quiet
 from semlens.models.decoding import Decoder, PlainDecoder, PrefixDecoder, TreeDecoder, stop_tokens
-from semlens.models.logits import LogitReader
-from semlens.models.options import SHORT_REPLY_TOKENS, YES_NO_TEMPLATE, fill, open_prompt
+from semlens.models.logits import LogitReader, likely_openings
+from semlens.models.options import YES_NO_TEMPLATE, fill, open_prompt, reply_tokens
 from semlens.models.prompting import Prompter
-from semlens.models.protocol import Answer, OpenQuestion
+from semlens.models.protocol import Answer, OpenQuestion, Turn
 from semlens.models.replies import is_thinking, read_reply
 
 _NAMING_PROMPT = "Name one object in this image. Answer with a single word."
@@ -140,7 +140,18 @@ class ChatView:
         owner, info = self.owner, self.owner.info
         prompts = list(map(owner.prompt, questions))
         with torch.inference_mode(), quiet():
-            return list(map(owner.words, self.decoder.generate(prompts, info.max_new_tokens or SHORT_REPLY_TOKENS)))
+            return list(map(owner.words, self.decoder.generate(prompts, reply_tokens(questions, info))))
+
+    def weigh(self, questions: Sequence[OpenQuestion]) -> list[list[tuple[str, float]]]:
+        owner = self.owner
+        if owner.info.read == "generated" or not isinstance(self.decoder, PrefixDecoder):
+            return [[(text or "", 1.0)] for text in self.reply(questions)]
+        prompts = list(map(owner.prompt, questions))
+        with torch.inference_mode(), quiet():
+            openings = likely_openings(self.decoder.logits(prompts))
+            turns = [Turn(prompt, (token,)) for prompt, own in zip(prompts, openings, strict=True) for token in own]
+            words = map(owner.words, self.decoder.finish(turns, reply_tokens(questions, owner.info)))
+            return [[(next(words), share) for share in own.values()] for own in openings]
 
     def suggest(self, names: Sequence[str], count: int) -> list[str] | None:
         if self.owner.info.read == "generated":

@@ -10,6 +10,7 @@
 import copy
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import batched
 from typing import Any
 
 import torch
@@ -114,15 +115,21 @@ class PrefixDecoder(Decoder):
         return torch.cat([self._step([*suffix(t.prompt), *t.reply[:-1]], self._fork(), t.rows) for t in turns])
 
     def generate(self, prompts: Sequence[str], limit: int) -> list[list[int]]:
+        return self.finish(list(map(Turn, prompts)), limit)
+
+    def finish(self, turns: Sequence[Turn], limit: int) -> list[list[int]]:
+        """Each turn's reply, continued greedily."""
         replies = []
-        for prompt in prompts:
-            cache, tokens = self._fork(), self.prompter.suffix(prompt)
-            reply: list[int] = []
-            while len(reply) < limit and not self._stops.intersection(reply[-1:]):
+        for turn in turns:
+            cache, tokens, reply = self._fork(), [*self.prompter.suffix(turn.prompt), *turn.reply], list(turn.reply)
+            while self._goes_on(reply, limit):
                 tokens = [int(self._step(tokens, cache).argmax())]
                 reply += tokens
             replies.append(reply)
         return replies
+
+    def _goes_on(self, reply: list[int], limit: int) -> bool:
+        return len(reply) < limit and self._stops.isdisjoint(reply[-1:])
 
     @cached_property
     def _prefix(self) -> tuple[Any, int, int]:
@@ -163,21 +170,21 @@ class TreeDecoder(PrefixDecoder):
                 tree, ends = TokenTree(), []
         return torch.cat(results)
 
-    def generate(self, prompts: Sequence[str], limit: int) -> list[list[int]]:
-        replies: list[list[int]] = [[] for _ in prompts]
-        for first in range(0, len(prompts), _GENERATED_TOGETHER):
+    def finish(self, turns: Sequence[Turn], limit: int) -> list[list[int]]:
+        replies = [list(turn.reply) for turn in turns]
+        going = [index for index, reply in enumerate(replies) if self._goes_on(reply, limit)]
+        for batch in batched(going, _GENERATED_TOGETHER, strict=False):
             tree, done = TokenTree(), 0
-            batch = range(first, min(first + _GENERATED_TOGETHER, len(prompts)))
-            ends = {index: tree.add(self.prompter.suffix(prompts[index])) for index in batch}
+            ends = {index: tree.add([*self.prompter.suffix(turns[index].prompt), *replies[index]]) for index in batch}
             while ends:
                 tokens = self._run(tree, done, list(ends.values())).argmax(-1).tolist()
                 done = len(tree)
                 for (index, end), token in zip(list(ends.items()), tokens, strict=True):
                     replies[index].append(token)
-                    if token in self._stops or len(replies[index]) == limit:
-                        del ends[index]
-                    else:
+                    if self._goes_on(replies[index], limit):
                         ends[index] = tree.add([token], end)
+                    else:
+                        del ends[index]
         return replies
 
     def _run(self, tree: TokenTree, done: int, ends: list[int]) -> Tensor:

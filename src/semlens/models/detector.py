@@ -1,7 +1,7 @@
 """A transformers object detector, or an instance or panoptic segmenter."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ _MASK_FORMERS = ("maskformer", "mask2former")
 # Masks have the size of the picture that is searched, and no detector looks at more than this.
 _LONGEST_EDGE = 1333
 # Against its own 800 pixels, DETR takes 60% of the time and finds as much that is large enough to ask about.
-_DETR_SIZE = {"shortest_edge": 640, "longest_edge": 1066}
+_DETR_SIZES = {False: {"shortest_edge": 640, "longest_edge": 1066}, True: {"shortest_edge": 480, "longest_edge": 800}}
 
 
 class Detection(NamedTuple):
@@ -54,18 +54,18 @@ class Detector:
         self.classes: dict[int, str] = dict(config.id2label)
         self._processor = checkpoint.load_image_processor()
         usual = config.model_type == "detr" and dict(self._processor.size).get("shortest_edge") == 800
-        self._sizing = {"size": _DETR_SIZE} if usual else {}
+        self._sizing = {quick: {"size": size} if usual else {} for quick, size in _DETR_SIZES.items()}
         self._model = checkpoint.load_weights(
             transformers.AutoModelForUniversalSegmentation
             if self._segments
             else transformers.AutoModelForObjectDetection
         ).to(memory_format=torch.channels_last)
 
-    def detect(self, picture: Image, least: float) -> Detections:
-        """Everything with a probability of `least` or more."""
+    def detect(self, picture: Image, least: float, quick: bool = False) -> Detections:
+        """Everything with a probability of `least` or more. A `quick` look is smaller, and uses every thread."""
         picture = shrunk(picture, _LONGEST_EDGE)
-        with torch.inference_mode(), quiet(), _one_thread():
-            inputs = preprocess(partial(self._processor, **self._sizing), picture, None)
+        with torch.inference_mode(), quiet(), nullcontext() if quick else _one_thread():
+            inputs = preprocess(partial(self._processor, **self._sizing[quick]), picture, None)
             outputs = self._model(**inputs.to(self._model.device, self._model.dtype))
             for key, value in list(outputs.items()):
                 if isinstance(value, torch.Tensor):

@@ -57,7 +57,8 @@ class _FunctionView:
     def reply(self, questions: Sequence[OpenQuestion]) -> list[str | None]:
         info = self.model.info
         prompts = [
-            fill(info.open_template or "{question}", str(question), info.system_prompt) for question in questions
+            fill((not question.free and info.open_template) or "{question}", str(question), info.system_prompt)
+            for question in questions
         ]
         return [self._words(self.model.function(self.image, prompt), prompt) for prompt in prompts]
 

@@ -11,6 +11,17 @@ from torch import Tensor, nn
 from semlens.models.options import MIN_MASS
 from semlens.models.protocol import Answer
 
+_OPENINGS, _NEAR = 5, 0.1
+
+
+def likely_openings(logits: Tensor) -> list[dict[int, float]]:
+    """For each row, its likeliest token and the few that come near it, with their probabilities."""
+    best = logits.float().softmax(-1).topk(_OPENINGS)
+    return [
+        {token: share for token, share in zip(tokens, shares, strict=True) if share >= shares[0] * _NEAR}
+        for tokens, shares in zip(best.indices.tolist(), best.values.tolist(), strict=True)
+    ]
+
 
 class LogitReader:
     def __init__(self, tokenizer: Any) -> None:

@@ -1,10 +1,11 @@
 """The settings of a model, as users give them, and how they apply to a question and an image."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from semlens.core import InputError
-from semlens.models.protocol import OpenQuestion
+from semlens.models.protocol import ModelInfo, OpenQuestion
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -19,6 +20,7 @@ OPEN_TEMPLATE = "{question}\nAnswer with a single word or phrase."
 CHOICE_TEMPLATE = "{question}\nAnswer with the letter."
 # For a model that does not think first, this is room for any short answer.
 SHORT_REPLY_TOKENS = 24
+SENTENCE_TOKENS = 32
 # With less than this on yes and no together, the model is about to say something else.
 MIN_MASS = 0.1
 
@@ -80,4 +82,10 @@ def fill(template: str, question: str, system_prompt: str | None = None) -> str:
 
 def open_prompt(question: OpenQuestion, template: str | None) -> str:
     """What a model that follows instructions is told, so that its reply is short."""
+    if question.free:
+        return question.text
     return fill(CHOICE_TEMPLATE if question.options else template or OPEN_TEMPLATE, str(question))
+
+
+def reply_tokens(questions: Sequence[OpenQuestion], info: ModelInfo) -> int:
+    return info.max_new_tokens or (SENTENCE_TOKENS if any(q.free for q in questions) else SHORT_REPLY_TOKENS)

@@ -30,10 +30,14 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class OpenQuestion:
-    """A question that is answered in words, or by choosing one of `options`."""
+    """A question that is answered in words, or by choosing one of `options`.
+
+    A `free` one asks for a sentence, and reaches the model with no template around it.
+    """
 
     text: str
     options: tuple[str, ...] = ()
+    free: bool = False
 
     def __str__(self) -> str:
         lines = (f"{letter}. {option}" for letter, option in zip(ascii_uppercase, self.options, strict=False))
@@ -110,6 +114,15 @@ class WritingView(View, Protocol):
 
 
 @runtime_checkable
+class WeighingView(WritingView, Protocol):
+    """A view that also knows what else it might have replied."""
+
+    def weigh(self, questions: Sequence[OpenQuestion]) -> list[list[tuple[str, float]]]:
+        """Likely replies to each question, with the probability of their first token. The first is `reply`'s."""
+        ...
+
+
+@runtime_checkable
 class Answerer(Protocol):
     """A model that answers questions about images. `engine` says in words how it is run."""
 
@@ -124,3 +137,10 @@ class Answerer(Protocol):
 def reply(view: View, questions: Sequence[OpenQuestion]) -> list[str | None]:
     """The replies of any view, whether or not it can write."""
     return view.reply(questions) if questions and isinstance(view, WritingView) else [None] * len(questions)
+
+
+def weigh(view: View, questions: Sequence[OpenQuestion]) -> list[list[tuple[str, float]]]:
+    """The likely replies of any view. One that cannot weigh them is taken to be sure."""
+    if questions and isinstance(view, WeighingView):
+        return view.weigh(questions)
+    return [[] if text is None else [(text, 1.0)] for text in reply(view, questions)]

@@ -17,7 +17,7 @@ from semlens.models.completions import Completion
 from semlens.models.connection import Connection, Failure
 from semlens.models.endpoint import EXAMPLE_URL, Endpoint
 from semlens.models.in_flight import run_all, run_one
-from semlens.models.options import SHORT_REPLY_TOKENS, YES_NO_TEMPLATE, ModelOptions, fill, open_prompt, shrunk
+from semlens.models.options import SHORT_REPLY_TOKENS, YES_NO_TEMPLATE, ModelOptions, fill, open_prompt, reply_tokens, shrunk
 from semlens.models.protocol import Answer, ModelInfo, OpenQuestion, Unfinished
 from semlens.models.replies import is_thinking, read_reply
 
@@ -198,7 +198,7 @@ class _ServedView:
     def reply(self, questions: Sequence[OpenQuestion]) -> list[str | None]:
         info = self._owner.info
         prompts = [open_prompt(question, info.open_template) for question in questions]
-        return self._send(prompts, info.max_new_tokens or SHORT_REPLY_TOKENS, False, self._owner.words)
+        return self._send(prompts, reply_tokens(questions, info), False, self._owner.words)
 
     def suggest(self, names: Sequence[str], count: int) -> None:
         return None
