@@ -75,6 +75,13 @@ def read_references(paths: Iterable[Path], need_ids: bool = True) -> dict[str, l
     return {key: captions for key, captions in found.items() if captions}
 
 
+def read_captions(path: Path) -> list[str]:
+    """Every caption of a file of references, or of one with a caption a line."""
+    if _is_plain_text(path):
+        return [_text(line, f"{path}, line {number}") for number, line in enumerate(read_lines(path), 1) if line.strip()]
+    return [caption for own in read_references([path], need_ids=False).values() for caption in own]
+
+
 def matched(
     source: str, candidates: Iterable[tuple[str, str]], references: Mapping[str, list[str]], theirs: str
 ) -> Candidates:

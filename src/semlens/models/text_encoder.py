@@ -22,7 +22,7 @@ _TOKENS_ON_A_CPU, _TOKENS_ELSEWHERE = 1024, 16384
 class TextEncoder:
     def __init__(self, name: str, device: str) -> None:
         checkpoint = Checkpoint(name, ModelOptions(device=device, dtype="float32"))
-        self.tokenizer = checkpoint.load_tokenizer()
+        self.identity, self.tokenizer = checkpoint.revision, checkpoint.load_tokenizer()
         self._model = checkpoint.load_weights(transformers.AutoModel)
         if cpu_kernels.can_tune(self._model):
             cpu_kernels.pack_linears(self._model)
@@ -48,19 +48,25 @@ class TextEncoder:
     def _outputs(
         self, rows: Sequence[list[int]], advance: Callable[[], None], **options: Any
     ) -> Iterator[tuple[list[int], Any]]:
-        """Rows of one length pass together, so none is padded."""
-        by_length, device = defaultdict[int, list[int]](list), self._model.device
-        for place, row in enumerate(rows):
-            by_length[len(row)].append(place)
-        for length, places in by_length.items():
-            size = max((_TOKENS_ON_A_CPU if device.type == "cpu" else _TOKENS_ELSEWHERE) // length, 1)
-            for batch in (places[start : start + size] for start in range(0, len(places), size)):
-                ids = torch.tensor([rows[place] for place in batch], device=device)
-                with torch.inference_mode(), quiet():
-                    output = self._model(input_ids=ids, attention_mask=ids != self.tokenizer.pad_token_id, **options)
-                yield batch, output
-                for _ in batch:
-                    advance()
+        for places, ids in even_batches(rows, self._model.device, advance):
+            with torch.inference_mode(), quiet():
+                output = self._model(input_ids=ids, attention_mask=ids != self.tokenizer.pad_token_id, **options)
+            yield places, output
+
+
+def even_batches(
+    rows: Sequence[list[int]], device: torch.device, advance: Callable[[], None]
+) -> Iterator[tuple[list[int], Tensor]]:
+    """Places among the rows, and their tokens. Rows of one length pass together, so none is padded."""
+    by_length = defaultdict[int, list[int]](list)
+    for place, row in enumerate(rows):
+        by_length[len(row)].append(place)
+    for length, places in by_length.items():
+        size = max((_TOKENS_ON_A_CPU if device.type == "cpu" else _TOKENS_ELSEWHERE) // length, 1)
+        for batch in (places[start : start + size] for start in range(0, len(places), size)):
+            yield batch, torch.tensor([rows[place] for place in batch], device=device)
+            for _ in batch:
+                advance()
 
 
 @lru_cache(maxsize=4)

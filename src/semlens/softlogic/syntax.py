@@ -136,9 +136,9 @@ class _Parser(Tokens):
         for ahead in count():
             if (kind := self.peek(ahead).kind) in _RELATIONS:
                 return True
-            # One rule ends where the next begins: at a name that follows a closing bracket on a new line.
-            begins = ahead and kind == "name" and self.peek(ahead - 1).kind == ")"
-            if kind in ("end", ":", ".", "->", "<-", "&", "^1", "^2") or (begins and self._on_new_line(ahead)):
+            # One rule ends where the next begins: on a new line, with no operator after the last bracket.
+            begins = ahead and kind in ("name", "number", "(", *_FUNCTIONS) and self.peek(ahead - 1).kind == ")"
+            if kind in ("end", ":", ".", "->", "<-", "&", "!", "^1", "^2") or (begins and self._on_new_line(ahead)):
                 break
         return False
 

@@ -1,0 +1,37 @@
+"""Embeddings of long fixed lists, kept on disk so that each is computed once."""
+
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semlens.runtime.files import replacing
+from semlens.runtime.progress import progress_bar
+
+FORMAT = 1
+
+
+class Embedder(Protocol):
+    identity: str
+
+    def embed(self, texts: Sequence[str], advance: Callable[[], None] = ...) -> NDArray[np.float32]: ...
+
+
+def kept_vectors(encoder: Embedder, texts: Sequence[str], progress: bool = False) -> NDArray[np.float32]:
+    """`encoder.embed(texts)`, to half precision. A cache that cannot be read or written is done without."""
+    digest = hashlib.sha256("\0".join([encoder.identity, *texts]).encode(errors="replace")).hexdigest()[:32]
+    path = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / f"semlens/vectors-{FORMAT}/{digest}.npy"
+    with suppress(OSError, ValueError, EOFError):
+        return np.asarray(np.load(path), np.float32)
+    with progress_bar("Embedding words, once", len(texts), progress) as advance:
+        vectors = encoder.embed(texts, advance).astype(np.float16)
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as file:
+            np.save(file, vectors)
+    return vectors.astype(np.float32)
