@@ -12,7 +12,8 @@ from semlens.formats import Photo
 from semlens.models import detector
 from semlens.models.detector import Detection, Detections
 from semlens.probes import Tools
-from semlens.probes.detection import class_names, detected_scene, pack, unpack
+from semlens.formats.classes import class_names
+from semlens.probes.detection import detected_scene, pack, unpack
 
 COCO = {0: "N/A", 1: "person", 17: "cat", 18: "dog", 26: "hat", 74: "mouse", 85: "clock", 90: "toothbrush"}
 LEFT, RIGHT = (-3, 0, 30, 40), (40, 0, 70, 40)

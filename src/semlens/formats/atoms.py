@@ -76,7 +76,11 @@ def _is_atom(cells: list[str], arity: int) -> bool:
 def _fit(lines: list[str], separator: str, arity: int) -> int:
     """Tabs, where there are any, are the separator. Otherwise it is the mark that splits most lines into atoms."""
     split = [_cells(line, separator) for line in lines if separator in line]
-    return len(split) * 2 * _HEAD if separator == "\t" else sum(_is_atom(cells, arity) for cells in split)
+    if separator == "\t":
+        return len(split) * _HEAD
+    # One argument needs no separator, and "Room 2" has no value.
+    atoms = sum(_is_atom(cells, arity) and (arity > 1 or 0 <= _value(cells[-1]) <= 1) for cells in split)
+    return atoms if arity > 1 or 2 * atoms >= len(lines) else 0
 
 
 def _preamble(lines: list[str], separator: str, arity: int) -> int:

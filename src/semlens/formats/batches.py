@@ -1,11 +1,11 @@
-"""The file of `ask --batch`: JSON Lines of an image and a question."""
+"""The files of `--batch`: JSON Lines, with paths that start from the file's folder."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from semlens.core import InputError
 from semlens.formats.cells import as_file_name, as_text
-from semlens.formats.columns import columns_of, lacking
+from semlens.formats.columns import columns_of, lacking, plain_names
 from semlens.formats.dataset import Question, Sample
 from semlens.formats.json_records import open_json
 from semlens.formats.listing import check_count, checked
@@ -50,6 +50,33 @@ def read_batch(path: Path) -> list[Item]:
         listed = ", ".join(map(repr, missing[:_LISTED_MISSING])) + ", ..." * (len(missing) > _LISTED_MISSING)
         raise InputError(f"{path}: missing images ({len(missing):,}): {listed}. Paths start from that file's folder.")
     return items
+
+
+def read_field(path: Path, *names: str) -> list[tuple[str, Any]]:
+    """The place of each record, and its value under the first of these names that it has."""
+    example, found = f'{{"{names[0]}": ...}}', []
+    for number, record in enumerate(open_json(path, read_text(path), example)[1], 1):
+        check_count(number, record.place)
+        spelled = dict(plain_names(record.cells))
+        if not (value := next((record.cells[spelled[name]] for name in names if name in spelled), None)):
+            raise InputError(f"{record.place} has no {names[0]}. Write each record as {example}.")
+        found.append((record.place, value))
+    if not found:
+        raise InputError(f"{path} is empty. Write a line {example} for each item.")
+    return found
+
+
+def read_image_lists(path: Path, *names: str) -> list[list[tuple[str, Path]]]:
+    """The images of each record, as written and as files. All of them exist."""
+    lists = []
+    for place, value in read_field(path, *names):
+        written = value if isinstance(value, list) else [value]
+        if not all(isinstance(name, str) for name in written):
+            raise InputError(f"{place}: {value!r:.60} is no file name. Give each image's path as text.")
+        lists.append([(name, path.parent / as_file_name(name, "")) for name in written])
+        if missing := next((name for name, file in lists[-1] if not Sample(name, file).exists()), None):
+            raise InputError(f"{place}: the image {missing!r} is missing. Paths start from that file's folder.")
+    return lists
 
 
 def checked_question(text: str, place: str = "QUESTION") -> str:

@@ -17,6 +17,7 @@ from semlens.models.options import ModelOptions
 from semlens.models.text_encoder import even_batches
 
 DEFAULT_ENCODER = "laion/CLIP-ViT-B-32-laion2B-s34B-b79K"
+_FEW = 8
 
 
 class DualEncoder:
@@ -47,7 +48,9 @@ class DualEncoder:
 
     def embed(self, texts: Sequence[str], advance: Callable[[], None] = lambda: None) -> NDArray[np.float32]:
         longest = self._model.config.text_config.max_position_embeddings
-        options = {"padding": self._padding, "truncation": True, "max_length": longest, "split_special_tokens": True}
+        # For a few texts, one padded pass is quicker than one for each length. CLIP's text never sees what follows it.
+        padding = self._padding or (len(texts) <= _FEW and self._model.config.model_type == "clip")
+        options = {"padding": padding, "truncation": True, "max_length": longest, "split_special_tokens": True}
         rows = self._processor.tokenizer([text.lower() for text in texts], **options)["input_ids"]
         vectors: dict[int, NDArray[np.float32]] = {}
         for places, ids in even_batches(rows, self._model.device, advance):

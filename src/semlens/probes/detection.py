@@ -1,6 +1,5 @@
 """The scene that a detector sees in a picture. benchmarks/detection.py measures the labels that it leads to."""
 
-import re
 from base64 import b64decode
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -13,7 +12,7 @@ from PIL.Image import Image
 
 from semlens.core import Entity, ModelError, Scene
 from semlens.formats import Photo
-from semlens.formats.coco import FULL_NAMES
+from semlens.formats.classes import DEFAULT_DETECTOR, class_names
 from semlens.formats.masks import Outline
 from semlens.knowledge import everyday
 from semlens.knowledge.presence import MIN_CONFIDENCE
@@ -23,8 +22,6 @@ from semlens.probes.tools import Tools
 if TYPE_CHECKING:
     from semlens.models.detector import Detection
 
-DEFAULT_DETECTOR = "facebook/detr-resnet-50"
-
 # A hint this faint is enough to keep a name from counting as absent.
 _HINT = 0.1
 # What a softmax's score must be to count as sure, and the confidence of whatever falls just short.
@@ -33,13 +30,6 @@ _SURE, _NEARLY = 0.97, 0.89
 _SECOND_GUESS, _SAME_PLACE = 0.5, 0.5
 # Where red, green and blue differ by less than this on average, a picture is grey.
 _GREY = 2
-_UNNAMED = re.compile(r"n/a|label_\d+|_*background_*|no[ _]object|", re.I)
-# COCO numbered these and never labelled them, so its detectors name them and cannot find them.
-_NEVER_LABELLED = {12, 26, 29, 30, 45, 66, 68, 69, 71, 83}
-_COCO_SPELLINGS = {short: full for (_, short), full in FULL_NAMES.items()} | {
-    "aeroplane": "airplane", "motorbike": "motorcycle", "sofa": "couch", "pottedplant": "potted plant",
-    "diningtable": "dining table", "tvmonitor": "tv",
-}  # fmt: skip
 
 
 def detected_scene(photo: Photo, tools: Tools) -> Scene:
@@ -64,20 +54,6 @@ def detected_scene(photo: Photo, tools: Tools) -> Scene:
     if all(entity.confidence < MIN_CONFIDENCE for entity in entities):
         entities = []
     return Scene(tuple(entities), (), *size, searched=frozenset(names.values()), upright=True)
-
-
-def class_names(classes: Mapping[int, str]) -> dict[int, str]:
-    """The classes that are things which the detector was taught to find."""
-    names = {index: name.replace("_", " ") for index, name in classes.items() if not _UNNAMED.fullmatch(name)}
-    if (last := next((index for index in (79, 80, 90) if names.get(index) == "toothbrush"), None)) is None:
-        return names
-    # After COCO's last thing comes its stuff, such as "wall-other-merged", which cannot be counted.
-    stuff = any(name.endswith(("-merged", "-other")) for name in names.values())
-    return {
-        index: _COCO_SPELLINGS.get(name, name)
-        for index, name in names.items()
-        if not (stuff and index > last) and not (last == 90 and index in _NEVER_LABELLED)
-    }
 
 
 def pack(scene: Scene) -> bytes:

@@ -1,0 +1,1 @@
+"""Scene description graphs (Aditya et al., CVIU 2017), and the sentences that come from them."""

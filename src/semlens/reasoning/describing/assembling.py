@@ -1,0 +1,102 @@
+"""From what was seen, and what revision made of it, to the graph."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import permutations
+
+from semlens.core import Entity, Relation, Scene
+from semlens.knowledge.naming import is_kind
+from semlens.knowledge.store import Knowledge, concept
+from semlens.language import noun
+from semlens.language.rewriting.inflection import in_number
+from semlens.language.rewriting.vocabulary import being
+from semlens.reasoning.describing.corpus import predicates
+from semlens.reasoning.describing.graph import Description, Place, event_of
+from semlens.reasoning.describing.perceiving import Box, Percepts
+from semlens.reasoning.describing.revising import PRESENT, Revision, area, overlap
+
+_SECOND_GUESS, _COUNTED = 0.5, 0.8
+_TOUCHING, _USUAL = 0.2, 0.25
+_GUESSES = 3
+
+
+def assemble(percepts: Percepts, revision: Revision, knowledge: Knowledge) -> Description:
+    """The caption's entities come first, in its order, and then the detector's, largest first."""
+    present = {name: value for name, value in revision.presence.items() if value > PRESENT}
+    boxes = {name: _instances(name, percepts) for name in present}
+    told = dict(enumerate(zip(percepts.told.entities, revision.things, strict=True)))
+    # "A dog on a sofa" still says where the animal is, if its box is surely a cat's.
+    for index, (entity, thing) in told.items():
+        if thing not in present and (other := _replacement(thing, percepts, present, revision.things)):
+            told[index] = replace(entity, name=_named(other, noun(entity.name).number == "plural")), other
+    told = {index: pair for index, pair in told.items() if pair[1] in present}
+    things = [thing for _, thing in told.values()]
+    entities, counts, sources = list[Entity](), list[int | None](), list[tuple[str, ...]]()
+    for entity, thing in told.values():
+        # Of a man and a woman, the detector cannot say which is which.
+        own = boxes[thing] if things.count(thing) == 1 else []
+        many = noun(entity.name).number == "plural"
+        stated = [int(word) for word in entity.attributes if word.isascii() and word.isdigit()]
+        entities.append(replace(entity, confidence=present[thing], xyxy=_around(own if many else own[:1])))
+        counts.append(stated[0] if stated else (len(own) if len(own) > 1 else None) if many else 1)
+        sources.append(("caption", "detector") if boxes[thing] else ("caption",))
+    for name in sorted((name for name in present if name not in things), key=lambda n: -sum(map(area, boxes[n]))):
+        entities.append(Entity(_named(name, len(boxes[name]) > 1), present[name], xyxy=_around(boxes[name])))
+        counts.append(len(boxes[name]))
+        sources.append(("detector",))
+    moved = {old: new for new, old in enumerate(told)}
+    relations = tuple(
+        replace(relation, subject=moved[relation.subject], object=moved[relation.object])
+        for relation in percepts.told.relations
+        if relation.subject in moved and relation.object in moved
+    )
+    scene = Scene(tuple(entities), relations, *percepts.size, searched=percepts.searched, upright=True)
+    guesses = sorted(_guesses(scene, knowledge), key=lambda guess: -guess.confidence)[:_GUESSES]
+    return Description(scene, tuple(counts), tuple(sources), _places(percepts, scene), tuple(guesses), revision.notes)
+
+
+def _instances(name: str, percepts: Percepts) -> list[tuple[float, float, float, float]]:
+    """The best box of a class, and the sure ones that lie elsewhere, largest first."""
+    ranked = sorted((box for box in percepts.boxes if name in box.scores), key=lambda box: -box.scores[name])
+    kept: list[Box] = ranked[:1]
+    for box in ranked[1:]:
+        sure = percepts.probability(box.scores[name]) > _COUNTED
+        kept += [box] * (sure and all(overlap(box.xyxy, other.xyxy)[0] < _SECOND_GUESS for other in kept))
+    return sorted((box.xyxy for box in kept), key=area, reverse=True)
+
+
+def _replacement(thing: str, percepts: Percepts, present: dict[str, float], taken: list[str]) -> str | None:
+    """For an animal, the one other animal that is present and that the caption leaves out."""
+    others = [name for name in present if name not in taken and is_kind(name, "animal")]
+    return others[0] if len(others) == 1 and thing in percepts.searched and is_kind(thing, "animal") else None
+
+
+def _named(name: str, many: bool) -> str:
+    return in_number(name, many) or name
+
+
+def _around(boxes: list[tuple[float, float, float, float]]) -> tuple[float, float, float, float] | None:
+    if not boxes:
+        return None
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def _places(percepts: Percepts, scene: Scene) -> tuple[Place, ...]:
+    """A place that the caption names too comes first."""
+    named = {concept(entity.name): entity.confidence for entity in scene.entities}
+    found = [place._replace(confidence=max(place.confidence, named.get(place.name, 0))) for place in percepts.places]
+    return tuple(sorted(found, key=lambda place: -place.confidence))
+
+
+def _guesses(scene: Scene, knowledge: Knowledge) -> Iterator[Relation]:
+    """For a being whose box touches another's, and which the caption does not relate to it, their usual event."""
+    related = {frozenset((relation.subject, relation.object)) for relation in scene.relations}
+    for (first, agent), (second, other) in permutations(enumerate(scene.entities), 2):
+        touching = agent.xyxy and other.xyxy and overlap(agent.xyxy, other.xyxy)[1] > _TOUCHING
+        if touching and being(agent.name) and {first, second} not in related:
+            counts = predicates(agent.name, other.name, knowledge)
+            total = counts.total() + predicates(other.name, agent.name, knowledge).total() + 2
+            guesses = (Relation(first, name, second, count / total) for name, count in counts.most_common())
+            if (guess := next(filter(event_of, guesses), None)) and guess.confidence > _USUAL:
+                yield guess

@@ -1,0 +1,57 @@
+"""What a vision-language model says of a picture, as a scene."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from semlens.core import Entity, Relation, Scene
+from semlens.knowledge.store import concept
+from semlens.language.graphs import caption_scenes
+from semlens.language.words import is_known, tags
+from semlens.models import OpenQuestion, View, reply
+from semlens.models.replies import is_refusal, sentences, spoken
+from semlens.reasoning.describing.words import listed
+
+CAPTION_PROMPT = "Write a short caption for this photo."
+
+_LONGEST = 1000
+_OPENING = re.compile(
+    r"^(?:in (?:the|this) (?:image|picture|photo),? ?|(?:the|this) (?:image|picture|photo) (?:shows|depicts|is of) )?"
+    r"(?:(?:we|i|you) can (?:also )?see |there (?:is|are) )?",
+    re.I,
+)
+# Text on a sign names nothing in the picture.
+_QUOTED = re.compile(r"""(?:that )?(?:says|reads|reading|saying)? ?"[^"]*(?:"|$)""")
+
+
+def narrate(view: View, prompts: Sequence[str]) -> list[str]:
+    """The model's sentences for each prompt. They are empty where it gave none, or refused."""
+    said = (spoken(text or "")[:_LONGEST] for text in reply(view, [OpenQuestion(text, free=True) for text in prompts]))
+    return ["" if is_refusal(text) else text for text in said]
+
+
+def told_scene(texts: Sequence[str]) -> Scene:
+    """One scene for all the texts, in which a name stands for one entity."""
+    parts = [_OPENING.sub("", _QUOTED.sub("", part)) for text in texts for part in sentences(text)]
+    entities: dict[str, Entity] = {}
+    relations: dict[tuple[str, str, str], float] = {}
+    for scene in caption_scenes(parts):
+        keys = [concept(entity.name) for entity in scene.entities]
+        for key, entity in zip(keys, scene.entities, strict=True):
+            if _is_thing(key):
+                first = entities.setdefault(key, entity)
+                entities[key] = replace(first, attributes={**first.attributes, **entity.attributes})
+        relations |= {(keys[r.subject], r.predicate, keys[r.object]): r.confidence for r in scene.relations}
+    places = {key: place for place, key in enumerate(entities)}
+    kept = (
+        Relation(places[first], predicate, places[second], confidence)
+        for (first, predicate, second), confidence in relations.items()
+        if first in places and second in places and first != second
+    )
+    return Scene(tuple(entities.values()), tuple(kept))
+
+
+def _is_thing(name: str) -> bool:
+    head = name.rpartition(" ")[2]
+    is_noun = head.isalpha() and not (is_known(head) and tags(head).keys().isdisjoint(("N", "NS")))
+    return is_noun and name not in listed("about_the_picture")

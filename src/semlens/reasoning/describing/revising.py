@@ -1,0 +1,116 @@
+"""Deciding by soft logic which things are present, from the detector, the caption, a second look and knowledge."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from itertools import permutations, product
+from typing import Any
+
+from semlens.core import Atom
+from semlens.knowledge.naming import is_kind
+from semlens.knowledge.store import Knowledge, concept
+from semlens.language import noun, question
+from semlens.reasoning.describing.perceiving import Box, Percepts
+from semlens.reasoning.describing.words import loosely
+from semlens.softlogic import Program
+
+PRESENT = 0.5
+
+# A class is a candidate from this score on, and is sure from this probability on.
+_CANDIDATE, _SURE = 0.3, 0.97
+_SECOND_LOOKS = 8
+_SAME_PLACE = 0.7
+
+
+@dataclass(frozen=True)
+class Revision:
+    """`things` has, for each entity of the caption, the detector's name for it or else its own."""
+
+    things: list[str]
+    presence: dict[str, float]
+    notes: tuple[dict[str, Any], ...]
+
+
+@cache
+def program() -> Program:
+    return Program(files("semlens.reasoning.describing").joinpath("data/revision.psl").read_text(), "revision.psl")
+
+
+def revise(percepts: Percepts, knowledge: Knowledge) -> Revision:
+    things, facts = evidence(percepts, knowledge)
+    names = list(facts["Detected"])
+    solution = program().solve(facts, {"Present": names})
+    presence = dict(zip(names, solution.values("Present").tolist(), strict=True))
+    notes = [
+        {
+            "name": name,
+            "detected": round(facts["Detected"][name], 3),
+            "mentioned": name in things,
+            "presence": round(value, 3),
+            "kept": value > PRESENT,
+            "because": [
+                push["rule"]
+                for push in solution.explain("Present", name)["rules"]
+                if (push["force"] > 0) == (value > PRESENT) and len(push["atoms"]) > 1
+            ][:3],
+        }
+        for name, value in presence.items()
+        if (value > PRESENT) != (facts["Detected"][name] > PRESENT if name in percepts.searched else True)
+        or (name in things and value <= PRESENT)
+    ]
+    return Revision(things, presence, tuple(notes))
+
+
+def evidence(percepts: Percepts, knowledge: Knowledge) -> tuple[list[str], dict[str, dict[Any, float]]]:
+    """What each entity of the caption is called, and the observed atoms of `data/revision.psl`."""
+    best: dict[str, Box] = {}
+    for box in percepts.boxes:
+        best |= {name: box for name, s in box.scores.items() if name not in best or s > best[name].scores[name]}
+    scores = {name: box.scores[name] for name, box in best.items()}
+    things = [_thing(entity.name, scores, percepts.searched) for entity in percepts.told.entities]
+    names = list(dict.fromkeys([*things, *sorted(name for name in scores if scores[name] >= _CANDIDATE)]))
+    detected = {name: percepts.probability(scores.get(name, 0.0)) for name in names}
+    unsure = sorted((name for name in names if detected[name] < _SURE), key=lambda n: -detected[n] - (n in things))
+    asked = unsure[:_SECOND_LOOKS] if percepts.view else []
+    answers = percepts.view.ask([question(Atom(noun(name))) for name in asked]) if percepts.view and asked else []
+    said = {name: answer.probability for name, answer in zip(asked, answers, strict=True)}
+    places = {f"place: {place.name}": place for place in percepts.places}
+    pairs = [(first, first, second) for first, second in permutations(names, 2)]
+    pairs += [(key, place.name, name) for (key, place), name in product(places.items(), names)]
+    support = {first: knowledge.support(first) for _, first, _ in pairs}
+    return things, {
+        "Detected": detected,
+        "Hinted": {name: scores.get(name, 0.0) for name in names},
+        "Searched": {name: 1.0 for name in names if name in percepts.searched},
+        "Mentioned": dict.fromkeys(things, 1.0),
+        "Affirmed": {name: max(2 * yes - 1, 0) for name, yes in said.items() if yes is not None},
+        "Doubted": {name: 1 - yes for name, yes in said.items() if yes is not None},
+        "Place": {key: place.confidence for key, place in places.items()},
+        "Accompanies": {(key, second): support[first].get(second, 0.0) for key, first, second in pairs},
+        "Denied": {(key, second): knowledge.denial(first, second) for key, first, second in pairs},
+        "Rival": {
+            (first, second): 1.0
+            for first, second in permutations([name for name in names if name in best], 2)
+            if overlap(best[first].xyxy, best[second].xyxy)[0] > _SAME_PLACE
+        },
+    }
+
+
+def overlap(first: tuple[float, ...], second: tuple[float, ...]) -> tuple[float, float]:
+    """What two boxes share, as a part of their union and as a part of the smaller."""
+    width, height = (max(min(first[at + 2], second[at + 2]) - max(first[at], second[at]), 0) for at in (0, 1))
+    areas = area(first), area(second)
+    return width * height / (sum(areas) - width * height or 1), width * height / (min(areas) or 1)
+
+
+def area(box: tuple[float, ...]) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def _thing(name: str, scores: dict[str, float], searched: frozenset[str]) -> str:
+    """A "puppy" is the class "dog". A "table" is the class "dining table" only where one was found."""
+    own = concept(name)
+    found = [kind for kind in sorted(scores, key=lambda kind: -scores[kind]) if scores[kind] >= _CANDIDATE]
+    kinds = [kind for kind in (*found, *sorted(searched)) if is_kind(own, kind)]
+    loose = [kind for kind in found if is_kind(kind, own) or own in kind.split()[1:] or kind in loosely().get(own, ())]
+    return own if own in searched else next(iter(kinds + loose), own)

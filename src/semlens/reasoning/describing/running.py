@@ -1,0 +1,94 @@
+"""`describe`: from pictures to graphs and sentences."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from PIL.Image import Image
+
+from semlens.core import ImageError, InputError
+from semlens.formats.images import Picture, as_picture
+from semlens.knowledge.sources import Sources, load_knowledge
+from semlens.models import Model
+from semlens.reasoning.describing import graph, sentences
+from semlens.reasoning.describing.assembling import assemble
+from semlens.reasoning.describing.graph import Description
+from semlens.reasoning.describing.hmm import corpus_guided
+from semlens.reasoning.describing.perceiving import Eyes, Percepts
+from semlens.reasoning.describing.revising import revise
+from semlens.runtime.files import write_file
+
+METHODS = ("lens", "sdg", "hmm")
+_DRAWINGS = ("png", "svg", "pdf", "jpg", "jpeg")
+
+
+class Describer:
+    """Loads the models once, to describe many pictures. It takes the settings of `describe`."""
+
+    def __init__(
+        self,
+        model: Model | None = None,
+        *,
+        method: str = "lens",
+        detector: str | None = None,
+        encoder: str | None = None,
+        knowledge: Sources = None,
+        **model_options: Any,
+    ) -> None:
+        if method not in METHODS:
+            raise InputError(f"--method cannot be {method!r}. Choose from: {', '.join(METHODS)}.")
+        self._method, self.knowledge = method, load_knowledge(knowledge)
+        self.eyes = Eyes(model, detector, encoder, **model_options)
+
+    def __call__(self, image: Picture) -> dict[str, Any]:
+        percepts = self.eyes.see(as_picture(image))
+        description = self.graph(percepts)
+        caption = self.words(description, self._method)
+        return {"caption": caption, **description.to_json(), "model_caption": percepts.caption or None}
+
+    def each(self, images: Iterable[tuple[str, Path]]) -> Iterator[dict[str, Any]]:
+        """A result for each name and file. One whose image is damaged has an `error`."""
+        for name, path in images:
+            try:
+                yield {"image": name, **self(path)}
+            except ImageError as error:
+                yield {"image": name, "caption": None, "triples": [], "error": str(error)}
+
+    def graph(self, percepts: Percepts) -> Description:
+        return assemble(percepts, revise(percepts, self.knowledge), self.knowledge)
+
+    def words(self, description: Description, method: str) -> str:
+        if method == "hmm":
+            return corpus_guided(description, self.knowledge)
+        return sentences.clauses(description) if method == "sdg" else sentences.caption(description)
+
+
+def describe(
+    image: Picture,
+    model: Model | None = None,
+    *,
+    draw: str | os.PathLike[str] | None = None,
+    graphml: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """A picture's `caption` and `triples`, with its `scene`, `entities`, `events` and `revisions`.
+
+    `draw` and `graphml` are files to write. `settings` are `method`, `detector`, `encoder`, `knowledge` and the options
+    of `load_model`. For many pictures, make one `Describer`.
+    """
+    picture: Image = as_picture(image)
+    kind = Path(draw).suffix[1:].lower() if draw else "png"
+    if kind not in _DRAWINGS:
+        raise InputError(f"--draw {draw} must end in one of: {', '.join(_DRAWINGS)}.")
+    for out in filter(None, (draw, graphml)):
+        if isinstance(image, str | os.PathLike) and Path(out).exists() and Path(out).samefile(image):
+            raise InputError(f"{out} is the image itself. Choose another name.")
+    result = Describer(model, **settings)(picture)
+    if draw:
+        from semlens.reasoning.describing.drawing import drawn
+
+        write_file(Path(draw), drawn(picture, result, kind))
+    if graphml:
+        write_file(Path(graphml), graph.graphml(result))
+    return result

@@ -1,0 +1,135 @@
+"""Sentences from a graph: `lens`, one caption, and `sdg`, the paper's clause for each event."""
+
+import re
+
+from semlens.core import Relation
+from semlens.knowledge.store import concept
+from semlens.language import noun
+from semlens.language.rewriting.inflection import conjugated
+from semlens.language.rewriting.vocabulary import being
+from semlens.reasoning.describing.graph import Description, Event, event_of, is_activity
+from semlens.reasoning.describing.revising import area
+
+_NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five"}
+_SURE_PLACE, _SURE_THING = 0.5, 0.7
+# A caption names so many things, and adds none that covers less of the picture than this.
+_NAMED, _MOST_NAMED, _NOTICED = 3, 5, 0.01
+# Captions say "covered in snow" and "parked on a street".
+_PASSIVE = {"cover", "park", "fill", "top", "surround", "dock", "attach", "mount", "dress", "line", "decorate", "load"}
+_WITH_THE = {"sky", "air", "ground", "floor", "ocean", "sea", "water", "grass", "snow", "sand", "sun", "wall"}
+_PARTS = {"hand", "arm", "mouth", "head", "face", "neck", "lap", "leg", "foot", "shoulder", "nose"}
+
+
+def caption(description: Description) -> str:
+    """The related entities, from the first one on; then the largest of the others; then the place."""
+    scene, place = description.scene, description.places[0]
+    said: set[int] = set()
+
+    def chain(index: int) -> str:
+        said.add(index)
+        doing = [word for word in scene.entities[index].attributes if is_activity(word)]
+        words, previous = [phrase(description, index), *doing[:1]], ""
+        for relation in scene.relations:
+            if relation.subject == index and relation.object not in said and len(said) < _MOST_NAMED:
+                link = _participial(relation)
+                joint = "and" if link == previous else link if not (previous and event_of(relation)) else f"and {link}"
+                words, previous = [*words, joint, chain(relation.object)], link
+        return " ".join(words)
+
+    objects = {relation.object for relation in scene.relations}
+    subjects = sorted({relation.subject for relation in scene.relations}, key=lambda index: (index in objects, index))
+    is_place = [concept(entity.name) == place.name for entity in scene.entities]
+    parts = [chain(index) for index in subjects if index not in said and len(said) < _NAMED]
+    for index in range(len(scene.entities)):
+        if index not in said and not is_place[index] and len(said) < _NAMED and (not said or _noticed(description, index)):
+            parts.append(chain(index))
+    located = any(is_place[index] for index in said) or _has_location(description, said)
+    if located or place.confidence < _SURE_PLACE:
+        return sentence(listing(parts) or "nothing was recognised")
+    if parts and not subjects and not any(being(scene.entities[index].name) for index in said):
+        return sentence(f"{place.phrase.partition(' ')[2]} with {listing(parts)}")
+    return sentence(f"{listing(parts)} {place.phrase}" if parts else place.phrase.partition(" ")[2])
+
+
+def clauses(description: Description) -> str:
+    """As in the paper, an event that only knowledge suggests "might be", and the scene's components come last."""
+    scene, place, known = description.scene, description.places[0], set[int]()
+
+    def named(index: int) -> str:
+        words = f"the {scene.entities[index].name}" if index in known else phrase(description, index)
+        known.add(index)
+        return words
+
+    def clause(event: Event) -> str:
+        agent, *others = event.roles.values()
+        be = "might be" if event.guess else noun(scene.entities[agent].name).be
+        return " ".join(filter(None, [named(agent), be, participle(event.verb), event.preposition, *map(named, others)]))
+
+    lines = list(map(clause, description.events))
+    for relation in (relation for relation in scene.relations if not event_of(relation)):
+        be = noun(scene.entities[relation.subject].name).be
+        link = {"is": "has", "are": "have"}[be] if _participial(relation) == "with" else f"{be} {relation.predicate}"
+        lines.append(f"{named(relation.subject)} {link} {named(relation.object)}")
+    rest = [index for index, entity in enumerate(scene.entities) if concept(entity.name) != place.name]
+    lines.append(f"the scene {'is' if place.confidence >= _SURE_PLACE else 'might be'} {place.phrase}")
+    if components := [named(index) for index in rest if index not in known]:
+        lines.append(f"it {'also ' * (len(lines) > 1)}contains {listing(components)}")
+    return " ".join(map(sentence, lines))
+
+
+def phrase(description: Description, index: int) -> str:
+    """As "two brown dogs"."""
+    entity, count = description.scene.entities[index], description.counts[index]
+    name = noun(entity.name)
+    traits = [word for word in entity.attributes if not (word.isdigit() or is_activity(word))][:2]
+    words = " ".join([*traits, name.text])
+    if name.lemma in _WITH_THE or name.lemma in _PARTS:
+        return f"the {words}"
+    if name.number == "singular":
+        return f"{noun(f'{words.split()[0]} dog').article} {words}"
+    many = "a group of " if name.lemma == "person" and (count or 0) > 3 else ""
+    return f"{_NUMBERS[count]} {words}" if name.number == "plural" and count in _NUMBERS and not many else many + words
+
+
+def participle(verb: str) -> str:
+    """
+    >>> list(map(participle, ["swim", "ride", "lie", "visit", "ski", "park"]))
+    ['swimming', 'riding', 'lying', 'visiting', 'skiing', 'parked']
+    """
+    stem = verb + verb[-1] * bool(re.fullmatch("[^aeiou]*[aeiou][^aeiouwxy]", verb))
+    if verb in _PASSIVE:
+        return stem.removesuffix("e") + "ed"
+    return conjugated(verb, "VG") if stem == verb else stem + "ing"
+
+
+def listing(parts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def sentence(words: str) -> str:
+    return f"{words[0].upper()}{words[1:]}."
+
+
+def _participial(relation: Relation) -> str:
+    if event := event_of(relation):
+        return f"{participle(event.verb)} {event.preposition}".strip()
+    return {"have": "with", "on middle of": "in the middle of"}.get(relation.predicate) or re.sub(
+        r"^(on|in|at) (side|edge|back|bottom|end|corner|center) of", r"\1 the \2 of", relation.predicate
+    )
+
+
+def _noticed(description: Description, index: int) -> bool:
+    scene = description.scene
+    entity = scene.entities[index]
+    large = entity.xyxy is not None and area(entity.xyxy) > _NOTICED * (scene.width or 0) * (scene.height or 0)
+    return "caption" in description.sources[index] or (large and entity.confidence > _SURE_THING)
+
+
+def _has_location(description: Description, said: set[int]) -> bool:
+    """Whether the caption has already said where, as in "on a slope": by something that no detector boxed."""
+    return any(
+        relation.object in said
+        and "detector" not in description.sources[relation.object]
+        and not {"on", "in", "at", "down", "through"}.isdisjoint(relation.predicate.split())
+        for relation in description.scene.relations
+    )

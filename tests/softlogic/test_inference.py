@@ -1,0 +1,127 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import random_programs
+
+from semlens.core import InputError
+from semlens.softlogic import Program, joins, solver
+
+PRIOR = "3: Wet(X) -> Rain(X) ^2\n1: !Rain(X) ^2"
+
+
+def check_against_exact(drawn):
+    if (least := random_programs.exact(drawn)) is None:
+        with pytest.raises(InputError, match="hard rules cannot all hold"):
+            Program(drawn.text).solve(drawn.observed, drawn.target)
+        return
+    solution = Program(drawn.text).solve(drawn.observed, drawn.target)
+    objective, violation = random_programs.measured(drawn, np.concatenate(list(map(solution.values, drawn.target))))
+    assert solution.objective == pytest.approx(least, rel=1e-5, abs=1e-6)
+    assert solution.objective - solution.gap <= least + 1e-6 * max(least, 1)
+    assert objective == pytest.approx(least, rel=1e-3, abs=1e-3)
+    assert violation < 1e-5
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_objectives_equal_an_exact_solvers(seed):
+    check_against_exact(random_programs.draw(seed))
+
+
+@pytest.mark.parametrize("seed", range(100, 125))
+def test_so_do_those_of_the_paths_for_large_programs(seed, monkeypatch):
+    for module, name, value in ((joins, "_SAMPLE", 3), (joins, "_BLOCK", 7), (solver, "_DIRECT", 0)):
+        monkeypatch.setattr(module, name, value)
+    check_against_exact(random_programs.draw(seed))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_forces_on_an_atom_balance_unless_it_is_at_a_limit(seed):
+    drawn = random_programs.draw(seed)
+    if random_programs.exact(drawn) is None:
+        drawn = drawn._replace(text="\n".join(line for line in drawn.text.splitlines() if " . " not in line))
+    solution = Program(drawn.text).solve(drawn.observed, drawn.target)
+    for *arguments, value in solution.rows("Label"):
+        why = solution.explain("Label", *arguments, limit=999)
+        net = sum(push["force"] for push in why["rules"])
+        assert net == pytest.approx(why["up"] - why["down"], abs=1e-4)
+        assert (value == 1 or net < 1e-2) and (value == 0 or net > -1e-2)
+
+
+def test_an_explanation_spells_out_the_ground_rules():
+    why = Program(PRIOR).solve({"Wet": {"o'hare": 0.8}}, {"Rain": ["o'hare"]}).explain("rain(o'hare)")
+    assert (why["value"], why["up"], why["down"]) == (0.6, 1.2, 1.2)
+    assert why["rules"][0]["rule"] == r"Wet('o\'hare') -> Rain('o\'hare') ^2"
+    assert why["rules"][0]["atoms"] == {r"Wet('o\'hare')": 0.8, r"Rain('o\'hare')": 0.6}
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_data_frames_keep_their_constants(frame):
+    wet, rain = frame({"place": [7, 8], "wet": [0.8, 0.4]}), frame({"place": [8, 7]})
+    assert Program(PRIOR).solve({"WET": wet}, {"rain": rain}).rows("Rain") == [[8, 0.3], [7, 0.6]]
+
+
+def test_results_do_not_depend_on_the_order_or_repeats_of_the_data():
+    drawn = random_programs.draw(2)
+    turned = {name: [(*key, value) for key, value in atoms.items()][::-1] * 2 for name, atoms in drawn.observed.items()}
+    first, second = (Program(drawn.text).solve(observed, drawn.target) for observed in (drawn.observed, turned))
+    assert first.ground_rules == second.ground_rules
+    assert first.values("Label") == pytest.approx(second.values("Label"), abs=1e-5)
+
+
+def test_wide_predicates_over_many_constants_do_not_overflow_their_keys():
+    rows = [tuple(f"{place}-{number}" for place in range(6)) for number in range(2000)]
+    program = Program("1: Seen(A, B, C, D, E, F) -> Known(A, B, C, D, E, F)")
+    assert program.solve({"Seen": rows[::2]}, {"Known": rows}).values("Known").round().tolist() == [1, 0] * 1000
+
+
+def test_percent_keeps_one_order_of_each_pair_and_a_lone_head_ranges_over_its_targets():
+    solution = Program("1: P(A) & P(B) & A % B -> !R(A, B) ^2\n1: R(A, B) ^2").solve(
+        {"P": ["b", "a"]}, {"R": [("a", "b"), ("b", "a")]}
+    )
+    assert solution.rows("R") == [["a", "b", 0.5], ["b", "a", 1]]
+
+
+def test_a_grounding_too_large_is_refused_beforehand_by_name():
+    program = Program("1: !Link(A, B)\n2: Link(A, B) & Link(C, D) -> Link(A, B) | Far(C, D)", "my.psl", memory=1)
+    with pytest.raises(InputError, match=r"my.psl, line 2: the rule `2: Link\(A, B\) & .* about [\d,]{11} ground rules"):
+        program.solve({"Far": []}, {"Link": [(n, n + 1) for n in range(30_000)]})
+
+
+@pytest.mark.parametrize(
+    ("rules", "observed", "target", "cause"),
+    [
+        (PRIOR, {}, {"Rain": ["a"]}, "Wet, for which there is no data"),
+        (PRIOR, {"Wet": ["a"]}, {"Rain": ["a"], "Snow": ["a"]}, "No rule has the target Snow"),
+        (PRIOR, {"Wet": ["a", "b"]}, {"Rain": ["a"]}, r"reaches Rain\('b'\), which is neither"),
+        (PRIOR, {"Wet": ["a"], "Rain": ["a"]}, {"Rain": ["a"]}, r"Rain\('a'\) is a target in"),
+        (PRIOR, {"Wet": [("a", 1), ("a", 0.5)]}, {"Rain": ["a"]}, "is 1 in the data of Wet, and 0.5"),
+        (PRIOR, {"Wet": {"a": 80}}, {"Rain": ["a"]}, "value 80"),
+        (PRIOR, {"Wet": pd.DataFrame({"x": ["a", None]})}, {"Rain": ["a"]}, "empty cell"),
+        (PRIOR, {"Wet": [("a", "b", 1)]}, {"Rain": ["a"]}, "1 arguments"),
+        ("1: !Wet(Y) -> Rain(X)", {"Wet": ["a"]}, {"Rain": ["a"]}, "variable Y"),
+        ("Rain(+X) = 1 . {X: Rain(X)}", {}, {"Rain": ["a"]}, "filter cannot read"),
+        ("Rain(+X) <= 1 .\nWet(X) -> Rain(X) .", {"Wet": ["a", "b"]}, {"Rain": ["a", "b"]}, r"Wet\('a'\) -> .*line 2"),
+    ],
+)
+def test_bad_data_is_named(rules, observed, target, cause):
+    with pytest.raises(InputError, match=cause):
+        Program(rules).solve(observed, target)
+
+
+@pytest.mark.parametrize("power", ["^2", ""])
+def test_learning_finds_which_source_to_trust(power):
+    def data(seed):
+        rng = np.random.default_rng(seed)
+        truth = rng.integers(2, size=200)
+        good, noise = np.where(rng.random(200) < 0.9, truth, 1 - truth), rng.integers(2, size=200)
+        return {"Good": dict(enumerate(good)), "Noise": dict(enumerate(noise))}, {"Is": range(200)}, truth
+
+    program = Program(f"1: Good(X) = Is(X) {power}\n3: Noise(X) = Is(X) {power}\nIs(X) <= 1 .")
+    observed, target, truth = data(0)
+    learned = program.learn(observed, target, {"Is": dict(enumerate(truth[:150]))})
+    observed, target, truth = data(1)
+    before, after = (np.mean(each.solve(observed, target).values("Is").round() == truth) for each in (program, learned))
+    assert before < 0.6 < 0.85 < after
+    assert [rule.weight is None for rule in Program(str(learned)).rules] == [False, False, True]
