@@ -53,7 +53,7 @@ def test_an_explanation_spells_out_the_ground_rules():
     why = Program(PRIOR).solve({"Wet": {"o'hare": 0.8}}, {"Rain": ["o'hare"]}).explain("rain(o'hare)")
     assert (why["value"], why["up"], why["down"]) == (0.6, 1.2, 1.2)
     assert why["rules"][0]["rule"] == r"Wet('o\'hare') -> Rain('o\'hare') ^2"
-    assert why["rules"][0]["atoms"] == {r"Wet('o\'hare')": 0.8, r"Rain('o\'hare')": 0.6}
+    assert why["rules"][0]["atoms"] == [["Wet", "o'hare", 0.8], ["Rain", "o'hare", 0.6]]
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])

@@ -73,5 +73,6 @@ def _explained(atom: dict[str, Any]) -> str:
     for push in atom["rules"]:
         weight = "" if push["weight"] is None else f"{push['weight']:g}: "
         lines.append(f"  {push['force']:+8.3f}  {weight}{push['rule']}")
-        lines.append(" " * 12 + ", ".join(f"{name} = {value:.3g}" for name, value in push["atoms"].items()))
+        values = (f"{name}({', '.join(constants)}) = {value:.3g}" for name, *constants, value in push["atoms"])
+        lines.append(" " * 12 + ", ".join(values))
     return "\n".join(map(printable, lines))

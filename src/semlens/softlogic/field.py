@@ -51,12 +51,10 @@ class Field:
         columns = self._bindings[number].items()
         return self.rules[number], Rows({name: column[place : place + 1] for name, column in columns}, np.ones(1))
 
-    def constants(self, row: int) -> dict[str, str]:
-        return {str(name): self.database.texts(column)[0] for name, column in self.origin(row)[1].columns.items()}
-
     def written(self, row: int) -> str:
         """The ground rule, on one line."""
-        rule, constants = self.origin(row)[0], self.constants(row)
+        rule, bound = self.origin(row)
+        constants = {name: self.database.texts(column)[0] for name, column in bound.columns.items()}
         terms = {term for atom in rule.atoms() for term in atom.terms if isinstance(term, Variable)}
         text = rule.text
         for name, start, end, _ in sorted(terms, key=lambda term: -term.start):

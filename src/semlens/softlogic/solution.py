@@ -64,7 +64,9 @@ class Solution:
         rows = matrix.indices[entries]
         forces = np.round(-matrix.data[entries] * self._optimum.forces[rows], _DIGITS)
         strongest = [at for at in np.argsort(-np.abs(forces), kind="stable")[:limit] if forces[at]]
-        return self._atom(table, row) | {
+        return {
+            "atom": self._database.spelled(table, row),
+            "value": self._value(table, row),
             "observed": bool(target < 0),
             "up": round(float(forces[forces > 0].sum()), _DIGITS),
             "down": abs(round(float(forces[forces < 0].sum()), _DIGITS)),
@@ -86,24 +88,23 @@ class Solution:
         target = table.targets[row]
         return round(float(table.values[row] if target < 0 else self._optimum.values[target]), _DIGITS)
 
-    def _atom(self, table: Table, row: int) -> dict[str, Any]:
-        return {"atom": self._database.spelled(table, row), "value": self._value(table, row)}
-
     def _push(self, row: int, force: float) -> dict[str, Any]:
         field = self._field
         rule = field.origin(row)[0]
-        said = {"rule": field.written(row), "weight": rule.weight, "force": force, "constants": field.constants(row)}
-        return said | {"atoms": {atom["atom"]: atom["value"] for atom in self._atoms(row)}}
+        return {"rule": field.written(row), "weight": rule.weight, "force": force, "atoms": list(self._atoms(row))}
 
-    def _atoms(self, row: int) -> Iterator[dict[str, Any]]:
+    def _atoms(self, row: int) -> Iterator[list[Any]]:
+        """Each one's predicate, arguments and value."""
         (rule, bound), database = self._field.origin(row), self._database
         for number, (_, atom) in enumerate(rule.addends):
             table = database.tables[atom.key]
             if atom.summed:
                 members = summed_atoms(Source(number, atom, table, database), bound, rule).columns[number]
                 largest = sorted(members, key=lambda member: -self._value(table, member))[:_LISTED_OF_A_SUM]
-                yield from (self._atom(table, member) for member in largest)
+                for member in largest:
+                    constants = database.texts(column[member] for column in table.columns)
+                    yield [table.name, *constants, self._value(table, member)]
             else:
                 arguments = bound.arguments(atom, database)
-                text = spelled(table.name, database.texts(column[0] for column in arguments))
-                yield {"atom": text, "value": self._value(table, table.rows(arguments)[0])}
+                constants = database.texts(column[0] for column in arguments)
+                yield [table.name, *constants, self._value(table, table.rows(arguments)[0])]

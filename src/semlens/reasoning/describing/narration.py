@@ -1,11 +1,13 @@
 """What a vision-language model says of a picture, as a scene."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from semlens.core import Entity, Relation, Scene
 from semlens.knowledge.store import concept
+from semlens.language import lexicon
 from semlens.language.graphs import caption_scenes
 from semlens.language.words import is_known, tags
 from semlens.models import OpenQuestion, View, reply
@@ -30,12 +32,25 @@ def narrate(view: View, prompts: Sequence[str]) -> list[str]:
     return ["" if is_refusal(text) else text for text in said]
 
 
-def told_scene(texts: Sequence[str]) -> Scene:
-    """One scene for all the texts, in which a name stands for one entity."""
-    parts = [_OPENING.sub("", _QUOTED.sub("", part)) for text in texts for part in sentences(text)]
+def told_scenes(texts: Sequence[str]) -> list[Scene]:
+    """A scene for each text, in which a name stands for one entity. A lone noun is an entity."""
+    parts = [[_OPENING.sub("", _QUOTED.sub("", part)) for part in sentences(text)] for text in texts]
+    scenes = iter(caption_scenes([part for own in parts for part in own]))
+    joined = (_joined(islice(scenes, len(own))) for own in parts)
+    return [
+        Scene((Entity(name),)) if not scene.entities and _is_name(name := text.strip(" .").lower()) else scene
+        for text, scene in zip(texts, joined, strict=True)
+    ]
+
+
+def _is_name(text: str) -> bool:
+    return concept(text) in lexicon().words and _is_thing(concept(text))
+
+
+def _joined(scenes: Iterable[Scene]) -> Scene:
     entities: dict[str, Entity] = {}
     relations: dict[tuple[str, str, str], float] = {}
-    for scene in caption_scenes(parts):
+    for scene in scenes:
         keys = [concept(entity.name) for entity in scene.entities]
         for key, entity in zip(keys, scene.entities, strict=True):
             if _is_thing(key):

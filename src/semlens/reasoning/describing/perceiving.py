@@ -12,7 +12,7 @@ from semlens.formats.classes import DEFAULT_DETECTOR, class_names
 from semlens.language import noun
 from semlens.models import Answerer, Model, View, load_model
 from semlens.reasoning.describing.graph import Place
-from semlens.reasoning.describing.narration import CAPTION_PROMPT, narrate, told_scene
+from semlens.reasoning.describing.narration import CAPTION_PROMPT, narrate, told_scenes
 from semlens.reasoning.describing.words import places
 from semlens.runtime.vectors import kept_vectors
 
@@ -64,6 +64,7 @@ class Eyes:
         self._classes = {index: noun(name).lemma for index, name in class_names(self.detector.classes).items()}
         if not self._classes:
             raise ModelError(f"{detector} has no names for its classes. Put them in id2label, in its config.json.")
+        self.searched = frozenset(self._classes.values())
         self.encoder = load_dual_encoder(encoder or DEFAULT_ENCODER, device)
         self._places = kept_vectors(self.encoder, [f"a photo taken {phrase}" for phrase in places().values()])
         self.model: Answerer | None = None if model == NO_MODEL else load_model(model, **model_options)
@@ -82,5 +83,5 @@ class Eyes:
         likeliest = tuple(Place(*named[at], float(shares[at] / shares.sum())) for at in np.argsort(-shares)[:_PLACES])
         view = self.model.look(picture) if self.model else None
         caption = narrate(view, [CAPTION_PROMPT])[0] if view else ""
-        searched = frozenset(self._classes.values())
-        return Percepts(picture.size, boxes, searched, softmax, vector, likeliest, caption, told_scene([caption]), view)
+        [told] = told_scenes([caption])
+        return Percepts(picture.size, boxes, self.searched, softmax, vector, likeliest, caption, told, view)

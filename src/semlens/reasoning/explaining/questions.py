@@ -1,0 +1,84 @@
+"""Triples of an open question, in which `?x` stands for the answer, and of a scene, in the same terms."""
+
+import re
+from collections.abc import Iterator
+
+from semlens.core import Scene
+from semlens.knowledge.store import concept
+from semlens.language.questioning.vocabulary import listed
+from semlens.language.words import likeliest, tags, verb_base
+from semlens.reasoning.describing.graph import is_activity
+from semlens.reasoning.describing.narration import told_scenes
+
+type Triple = tuple[str, str, str]
+
+FOCUS = "?x"
+# The relations of a thing to its traits. "is" relates it to its kind.
+TRAITS = ("color", "count", "doing", "trait")
+
+# It stands in the answer's place while the question is parsed as a caption.
+_STAND_IN = "box"
+_QUESTION = re.compile(
+    r"(?:(?P<before>in|on|at|to|with|from|inside|behind|under) )?(?P<word>how many|what|which|who|where|how)"
+    r"(?: (?:kind|type|sort|species|breed|piece|item)s? of)?(?P<kind>(?: \S+){0,3}?)"
+    r"(?: (?P<verb>is|are|was|were|do|does|did|has|have|can)\b|(?P<short>'s)| (?=\w+s (?:an?|the) )|$)(?P<rest>.*)"
+)
+_NAMED = re.compile(r"what(?: is|'s| are) the (?:(colou?r)s?|name) of (.*)")
+_TRAIT_WORDS = {"color": "color", "colour": "color", "material": "trait", "shape": "trait", "size": "trait"}
+_NOISE = re.compile(r"\b(?:in|of) (?:the|this) (?:image|picture|photo|photograph|scene)\b|\b(?:that|which) (?:is|are)\b|\b(?:shown|pictured|visible|called|there|do you think)\b")
+
+
+def question_triples(question: str) -> list[Triple]:
+    """
+    >>> question_triples("What color is the bus?"), question_triples("What is the man holding?")
+    ([('bus', 'color', '?x')], [('man', 'hold', '?x')])
+    """
+    text = " ".join(_NOISE.sub("", question.lower().partition(",")[0]).strip("?.! ").split())
+    text = _NAMED.sub(lambda named: f"what {named[1] or ''} is {named[2]}".replace("  ", " "), text)
+    if not (match := _QUESTION.fullmatch(text)):
+        return list(scene_triples(told_scenes([text])[0]))
+    word, kind, rest = match["word"], concept(match["kind"]), match["rest"].split()
+    asks = "count" if word == "how many" else _TRAIT_WORDS.get(kind) or ("trait" if word == "how" else "")
+    if rest[-1:] == ["doing"] or rest[-2:] == ["made", "of"]:
+        asks, rest = ("doing", rest[:-1]) if rest[-1] == "doing" else ("trait", rest[:-2])
+    if word == "how many":
+        rest = [*match["kind"].split(), *rest]
+    gap = [] if asks or not rest else _gapped(rest, match["before"] or ("in" if word == "where" else ""), match["verb"])
+    [scene] = told_scenes([" ".join(gap or rest)])
+    found = list(scene_triples(scene))
+    if gap and _STAND_IN not in rest:
+        found = [(_focused(first), relation, _focused(second)) for first, relation, second in found]
+    elif scene.entities:
+        found.append((concept(scene.entities[0].name), asks or "is", FOCUS))
+    return found + [(kind, "is", FOCUS)] * bool(kind and not asks)
+
+
+def scene_triples(scene: Scene) -> Iterator[Triple]:
+    """With names as knowledge spells them."""
+    names = [concept(entity.name) for entity in scene.entities]
+    for name, entity in zip(names, scene.entities, strict=True):
+        yield from ((name, _trait(word), word) for word in entity.attributes)
+    for relation in scene.relations:
+        yield names[relation.subject], relation.predicate, names[relation.object]
+        verb = relation.predicate.partition(" ")[0]
+        if likeliest(verb) in ("V", "N", "VG") and "V" in tags(verb) and verb not in ("have", "wear"):
+            yield names[relation.subject], "doing", verb_base(verb)
+
+
+def _trait(word: str) -> str:
+    if word.isdigit():
+        return "count"
+    return "color" if not listed("colours").isdisjoint(word.split()) else "doing" if is_activity(word) else "trait"
+
+
+def _gapped(rest: list[str], preposition: str, verb: str | None) -> list[str]:
+    """The statement with the stand-in at its start or end. None where the question asks what its subject is."""
+    if tags(rest[0]).keys().isdisjoint(("THE", "THIS", "THESE", "A", "IT", "THEY", "OWNER")):
+        return ["a", _STAND_IN, *rest]
+    last = rest[-1]
+    open_ended = likeliest(last) in ("VG", "PREP", "WITH", "TO", "OF", "PARTICLE") or verb in ("do", "does", "did")
+    return [*rest, *preposition.split(), "a", _STAND_IN] if preposition or open_ended else []
+
+
+def _focused(name: str) -> str:
+    return FOCUS if name == _STAND_IN else name

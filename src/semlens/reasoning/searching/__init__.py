@@ -1,0 +1,1 @@
+"""Image search by scene graphs and embeddings, with not, and, or."""
