@@ -12,20 +12,28 @@ if TYPE_CHECKING:
     from semlens.captions.scoring import caption_compare, caption_frequencies, caption_score
     from semlens.captions.systems import caption_systems
     from semlens.core import Constraint, Formula, Probe, Scene, SemlensError
+    from semlens.knowledge.sources import knowledge_build, knowledge_show, load_knowledge
     from semlens.language import negate, parse
     from semlens.language.graphs import graph
     from semlens.language.rewriting import rewrite
     from semlens.models import load_model
     from semlens.reasoning import ask, ask_batch, consistent, ensemble, project
+    from semlens.reasoning.describing.running import Describer, describe
     from semlens.reasoning.programs import psl
+    from semlens.reasoning.riddles.running import Riddler, riddle, riddle_batch
+    from semlens.reasoning.searching.finding import Finder, find, find_batch
+    from semlens.reasoning.searching.indexing import index
     from semlens.service import create_app, serve
     from semlens.training.running import train
 
 __all__ = [
     "Constraint",
+    "Describer",
+    "Finder",
     "Formula",
     "Probe",
     "ProbeDataset",
+    "Riddler",
     "Scene",
     "SemlensError",
     "ask",
@@ -40,8 +48,15 @@ __all__ = [
     "compare",
     "consistent",
     "create_app",
+    "describe",
     "ensemble",
+    "find",
+    "find_batch",
     "graph",
+    "index",
+    "knowledge_build",
+    "knowledge_show",
+    "load_knowledge",
     "load_model",
     "negate",
     "parse",
@@ -49,6 +64,8 @@ __all__ = [
     "psl",
     "resplit",
     "rewrite",
+    "riddle",
+    "riddle_batch",
     "serve",
     "train",
 ]
@@ -68,6 +85,11 @@ _HOMES = {
     "models": ("load_model",),
     "reasoning": ("ask", "ask_batch", "consistent", "ensemble", "project"),
     "reasoning.programs": ("psl",),
+    "knowledge.sources": ("knowledge_build", "knowledge_show", "load_knowledge"),
+    "reasoning.describing.running": ("Describer", "describe"),
+    "reasoning.riddles.running": ("Riddler", "riddle", "riddle_batch"),
+    "reasoning.searching.finding": ("Finder", "find", "find_batch"),
+    "reasoning.searching.indexing": ("index",),
     "service": ("create_app", "serve"),
     "training.running": ("train",),
 }

@@ -32,12 +32,20 @@ def test_files_as_people_save_them(tmp_path, text):
 
 
 def test_one_argument_may_hold_spaces_and_commas(tmp_path):
-    assert read(tmp_path, "New York\nRoom 1\nParis, Texas\n", 1) == [["New York", 1], ["Room 1", 1], ["Paris, Texas", 1]]
+    assert read(tmp_path, "New York\nRoom 1\nParis, Texas\n", 1) == [
+        ["New York", 1],
+        ["Room 1", 1],
+        ["Paris, Texas", 1],
+    ]
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [(CLEAN + "Cy\n", "line 3: 1 cells"), (CLEAN + "a\tb\t7\n", "line 3: the value is '7'"), ("a\tb\tc\td\n", "line 1")],
+    [
+        (CLEAN + "Cy\n", "line 3: 1 cells"),
+        (CLEAN + "a\tb\t7\n", "line 3: the value is '7'"),
+        ("a\tb\tc\td\n", "line 1"),
+    ],
 )
 def test_a_bad_line_is_named(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):

@@ -9,10 +9,10 @@ from PIL import Image
 
 from semlens.core import ModelError
 from semlens.formats import Photo
+from semlens.formats.classes import class_names
 from semlens.models import detector
 from semlens.models.detector import Detection, Detections
 from semlens.probes import Tools
-from semlens.formats.classes import class_names
 from semlens.probes.detection import detected_scene, pack, unpack
 
 COCO = {0: "N/A", 1: "person", 17: "cat", 18: "dog", 26: "hat", 74: "mouse", 85: "clock", 90: "toothbrush"}

@@ -50,7 +50,34 @@ def test_queries(query, meaning):
     assert " | ".join(found) == meaning
 
 
-@given(st.lists(st.sampled_from('a dog red on no not without nor or and but , ( ) " "" - it with riding'.split())))
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "a",
+                "dog",
+                "red",
+                "on",
+                "no",
+                "not",
+                "without",
+                "nor",
+                "or",
+                "and",
+                "but",
+                ",",
+                "(",
+                ")",
+                '"',
+                '""',
+                "-",
+                "it",
+                "with",
+                "riding",
+            ]
+        )
+    )
+)
 def test_any_words_give_a_formula_or_an_input_error(words):
     try:
         assert all(formula_of(parse_query(" ".join(words))).atoms())

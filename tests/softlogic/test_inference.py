@@ -85,7 +85,9 @@ def test_percent_keeps_one_order_of_each_pair_and_a_lone_head_ranges_over_its_ta
 
 def test_a_grounding_too_large_is_refused_beforehand_by_name():
     program = Program("1: !Link(A, B)\n2: Link(A, B) & Link(C, D) -> Link(A, B) | Far(C, D)", "my.psl", memory=1)
-    with pytest.raises(InputError, match=r"my.psl, line 2: the rule `2: Link\(A, B\) & .* about [\d,]{11} ground rules"):
+    with pytest.raises(
+        InputError, match=r"my.psl, line 2: the rule `2: Link\(A, B\) & .* about [\d,]{11} ground rules"
+    ):
         program.solve({"Far": []}, {"Link": [(n, n + 1) for n in range(30_000)]})
 
 

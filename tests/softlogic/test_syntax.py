@@ -30,13 +30,22 @@ def test_spellings_of_one_clause(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["A(X) / 2 - B(X) <= 1 .", "B(X) + 1 >= .5 A(X).", "(A(X) - 2 * B(X)) / 2 <= @Max[1, 0] .", "0.5 * A(X) + -1 <= B(X) ."],
+    [
+        "A(X) / 2 - B(X) <= 1 .",
+        "B(X) + 1 >= .5 A(X).",
+        "(A(X) - 2 * B(X)) / 2 <= @Max[1, 0] .",
+        "0.5 * A(X) + -1 <= B(X) .",
+    ],
 )
 def test_spellings_of_one_inequality(text):
     assert meaning(text) == (None, False, [("a", ["X"], 0.5), ("b", ["X"], -1)], -1, 0)
 
 
-@given(st.permutations(["1: !A(X)", "2 * A(X) <= 1 .", "A(X) -> B(X) .", "1: A(+X) = 1 {X: B(X)}", "3: B(X) <= 1", "1: A(X) | B(X)"]))
+@given(
+    st.permutations(
+        ["1: !A(X)", "2 * A(X) <= 1 .", "A(X) -> B(X) .", "1: A(+X) = 1 {X: B(X)}", "3: B(X) <= 1", "1: A(X) | B(X)"]
+    )
+)
 def test_rules_end_where_the_next_begins_and_print_as_they_were_read(lines):
     assert str(Program("\n".join(lines))).splitlines() == lines
 

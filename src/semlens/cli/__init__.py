@@ -11,7 +11,9 @@ from semlens.cli.asking import ask
 from semlens.cli.auditing import audit, compare
 from semlens.cli.augmenting import augment
 from semlens.cli.captioning import caption
+from semlens.cli.describing import describe, find, index
 from semlens.cli.graphs import graph
+from semlens.cli.knowing import knowledge, riddle
 from semlens.cli.language import negate, parse
 from semlens.cli.resplitting import resplit
 from semlens.cli.rewriting import rewrite
@@ -21,9 +23,11 @@ from semlens.cli.training import train
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False,
                   context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})  # fmt: skip
-for command in (audit, compare, train, augment, resplit, ask, negate, parse, rewrite, graph, psl, serve):
+for command in (audit, compare, train, augment, resplit, ask, negate, parse, rewrite, graph,
+                describe, index, find, riddle, psl, serve):  # fmt: skip
     app.command()(command)
 app.add_typer(caption, name="caption")
+app.add_typer(knowledge, name="knowledge")
 
 
 def _print_version(asked: bool) -> None:

@@ -36,6 +36,13 @@ Inpainter = Annotated[str | None, Option(metavar="FILE", help="A learned inpaint
 Ensemble = Annotated[
     bool, Option("--ensemble", help="Also ask each yes/no question in its rewrites, and mix the answers.")
 ]
+Knowledge = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE", help="Triples, or a store of them, to add to the shipped ones. May be repeated."),
+]
+Encoder = Annotated[str | None, Option(metavar="M", help="The image-text encoder. By default LAION's CLIP ViT-B/32.")]
+Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")]
+Top = Annotated[int, Option(metavar="N", help="How many to give.")]
 Workers = Annotated[int, Option(metavar="N", help="The number of processes that share the images.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Run the workers on Ray: local, auto or an address.")]
 WorkerGpus = Annotated[float, Option(metavar="N", help="The GPUs that each worker gets for itself.")]

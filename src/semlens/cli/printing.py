@@ -1,7 +1,10 @@
 """Printing to a terminal, where the user's text, and a model's, stays text."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
+
+from semlens.core import InputError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -13,6 +16,18 @@ _LISTED_SKIPS = 10
 def printable(text: str) -> str:
     """Escape sequences are spelled out, since a terminal would obey them."""
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def print_results(
+    results: Iterable[dict[str, Any]], as_json: bool, lines: Callable[[dict[str, Any]], Iterable[str]]
+) -> None:
+    """Each as it comes. One with an `error` keeps its line, and the command fails after the last."""
+    errors = []
+    for result in results:
+        errors += [result["error"]] if "error" in result else []
+        print(json.dumps(result) if as_json else "\n".join(map(printable, lines(result))), flush=True)
+    if errors:
+        raise InputError(f"{errors[0]} Left without a result for want of an image: {len(errors):,}.")
 
 
 def counted(count: int, thing: str) -> str:

@@ -78,7 +78,9 @@ def read_references(paths: Iterable[Path], need_ids: bool = True) -> dict[str, l
 def read_captions(path: Path) -> list[str]:
     """Every caption of a file of references, or of one with a caption a line."""
     if _is_plain_text(path):
-        return [_text(line, f"{path}, line {number}") for number, line in enumerate(read_lines(path), 1) if line.strip()]
+        return [
+            _text(line, f"{path}, line {number}") for number, line in enumerate(read_lines(path), 1) if line.strip()
+        ]
     return [caption for own in read_references([path], need_ids=False).values() for caption in own]
 
 

@@ -42,6 +42,16 @@ def read_folder(folder: Path, files: list[Path]) -> Dataset:
     return Dataset("folder", folder, sorted(samples, key=lambda sample: sample.name))
 
 
+def named_images(given: list[Path]) -> list[tuple[str, Path]]:
+    """The files, and the images in and below the folders, each with its path as text."""
+    if missing := next((path for path in given if not path.exists()), None):
+        raise InputError(f"Cannot use the image {missing}: the file is missing.")
+    files = [own for path in given for own in (filter(is_image, files_below(path)) if path.is_dir() else [path])]
+    if not files:
+        raise InputError(f"{given[0]} holds no images, in it or below it. Give JPEG, PNG, WebP or TIFF files.")
+    return [(os.fsencode(path).decode("utf-8", "backslashreplace"), path) for path in files]
+
+
 def image_sample(path: Path, folder: Path) -> Sample:
     name = os.fsencode(path.relative_to(folder).as_posix()).decode("utf-8", "backslashreplace")
     return Sample(name, path)

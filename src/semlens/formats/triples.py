@@ -70,7 +70,9 @@ def _parquet(path: Path) -> Iterator[Triple]:
 
 def _named(place: str, cells: dict[str, Any]) -> Triple:
     if not (order := _by_header(list(cells))):
-        raise InputError(f"{place} has {', '.join(map(repr, cells))}. Name the columns head, relation, tail and weight.")
+        raise InputError(
+            f"{place} has {', '.join(map(repr, cells))}. Name the columns head, relation, tail and weight."
+        )
     values = list(cells.values())
     return _triple(place, *("" if values[at] is None else str(values[at]) for at in order))
 
@@ -83,7 +85,9 @@ def _table(path: Path) -> Iterator[Triple]:
     header = next(((number, cells) for number, cells in sample[:20] if _by_header(cells)), None)
     wide = [(number, cells) for number, cells in sample if len(cells) >= 3]
     if not wide:
-        raise InputError(f"{path} holds no triples. Write a head, a relation, a tail and perhaps a weight on each line.")
+        raise InputError(
+            f"{path} holds no triples. Write a head, a relation, a tail and perhaps a weight on each line."
+        )
     start, order = (header[0], _by_header(header[1])) if header else (wide[0][0], _by_content(path, wide))
     for number, cells in _rows(path, chain(first, lines), separator):
         if number >= start and not (header and cells == header[1]):
@@ -109,9 +113,7 @@ def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[tuple[in
 
 def _by_header(names: Sequence[str]) -> list[int]:
     plain = [key for name in names for key, _ in plain_names([name[:99]])]
-    found = [
-        next((plain.index(word) for word in pattern.split("|") if word in plain), None) for pattern in _HEADERS
-    ]
+    found = [next((plain.index(word) for word in pattern.split("|") if word in plain), None) for pattern in _HEADERS]
     return [] if None in found[:3] else [place for place in found if place is not None]
 
 

@@ -40,6 +40,14 @@ def knowledge_build(
     return {"out": os.fspath(out), "triples": len(store), "denied": denied, "captions": len(texts)}
 
 
+def knowledge_show(name: str, *, top: int = 20, knowledge: Sources = None) -> dict[str, Any]:
+    """The heaviest `triples` about a concept, each a head, a relation, a tail and a weight."""
+    if top < 1:
+        raise InputError(f"--top is {top}. Give 1 or more.")
+    facts = sorted(load_knowledge(knowledge).about(name), key=lambda fact: -abs(fact.weight))[:top]
+    return {"concept": concept(name), "triples": [[*fact[:3], float(f"{fact.weight:.6g}")] for fact in facts]}
+
+
 def load_knowledge(sources: Sources = None) -> Knowledge:
     """The shipped store, overruled by any files: stores that `knowledge_build` wrote, or triples."""
     if isinstance(sources, Knowledge):

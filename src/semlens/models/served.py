@@ -17,7 +17,15 @@ from semlens.models.completions import Completion
 from semlens.models.connection import Connection, Failure
 from semlens.models.endpoint import EXAMPLE_URL, Endpoint
 from semlens.models.in_flight import run_all, run_one
-from semlens.models.options import SHORT_REPLY_TOKENS, YES_NO_TEMPLATE, ModelOptions, fill, open_prompt, reply_tokens, shrunk
+from semlens.models.options import (
+    SHORT_REPLY_TOKENS,
+    YES_NO_TEMPLATE,
+    ModelOptions,
+    fill,
+    open_prompt,
+    reply_tokens,
+    shrunk,
+)
 from semlens.models.protocol import Answer, ModelInfo, OpenQuestion, Unfinished
 from semlens.models.replies import is_thinking, read_reply
 

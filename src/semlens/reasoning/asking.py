@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
+from PIL.Image import Image
 
-from semlens.core import Atom, ImageError, frechet_bounds, yes_or_no
+from semlens.core import Atom, ImageError, InputError, frechet_bounds, yes_or_no
 from semlens.formats.batches import checked_question, read_batch
 from semlens.formats.images import Picture, as_picture
 from semlens.language import is_yes_no
@@ -18,50 +19,47 @@ from semlens.reasoning.ensembling import Mixed, load_answerer
 from semlens.reasoning.repair import ConsistentView, Reasoned, consistent
 from semlens.runtime import prefetched
 
+if TYPE_CHECKING:
+    from semlens.knowledge.sources import Sources
+
 
 @overload
-def ask(
-    image: Picture, question: str, model: Model, *, ensemble: bool = False, **model_options: Any
-) -> dict[str, Any]: ...
+def ask(image: Picture, question: str, model: Model, **settings: Any) -> dict[str, Any]: ...
 @overload
-def ask(
-    image: Picture, question: list[str], model: Model, *, ensemble: bool = False, **model_options: Any
-) -> list[dict[str, Any]]: ...
-def ask(
-    image: Picture, question: str | list[str], model: Model, *, ensemble: bool = False, **model_options: Any
-) -> Any:
+def ask(image: Picture, question: list[str], model: Model, **settings: Any) -> list[dict[str, Any]]: ...
+def ask(image: Picture, question: str | list[str], model: Model, **settings: Any) -> Any:
     """Answer a question, or a list of questions, about an image file or a PIL image.
 
     A result has `answer`, `probability`, `parts` and an `explanation`. Load the model once with `load_model`
     to ask about many images. With `ensemble`, each part is also asked in its rewrites, and lists those `versions`.
+    With `explain`, an open question's `candidates` are weighed by `evidence`, for which `knowledge` and a `describer`
+    may be given. Other settings are those of `load_model`.
 
         semlens.ask("photo.jpg", "Is the dog brown and not asleep?", model)["answer"]
     """
     questions = [checked_question(text) for text in ([question] if isinstance(question, str) else question)]
-    picture = as_picture(image)
-    results = _answered(consistent(load_answerer(model, ensemble, **model_options)).look(picture), questions)
+    picture, asker = as_picture(image), _Asker(model, **settings)
+    results = asker.answered(*asker.look(picture), questions)
     return results[0] if isinstance(question, str) else results
 
 
-def ask_batch(
-    file: str | os.PathLike[str], model: Model, *, ensemble: bool = False, **model_options: Any
-) -> Iterator[dict[str, Any]]:
+def ask_batch(file: str | os.PathLike[str], model: Model, **settings: Any) -> Iterator[dict[str, Any]]:
     """A result for each line `{image, question}` of a file, in order. One whose image is damaged has an `error`.
 
-    The questions about an image are asked together, wherever they stand in the file.
+    The questions about an image are asked together, wherever they stand in the file. `settings` are those of `ask`.
     """
     items = read_batch(Path(file))
     by_image: defaultdict[Path, list[int]] = defaultdict(list)
     for index, item in enumerate(items):
         by_image[item.path].append(index)
-    answerer = consistent(load_answerer(model, ensemble, **model_options))
+    asker = _Asker(model, **settings)
     results: dict[int, dict[str, Any]] = {}
     printed = 0
-    with closing(prefetched(answerer.look, by_image)) as views:
+    with closing(prefetched(asker.look, by_image)) as views:
         for path, view in views:
             questions = [items[index].question for index in by_image[path]]
             try:
-                found = _answered(view.result(), questions)
+                found = asker.answered(*view.result(), questions)
             except ImageError as error:
                 found = [_result(question, None, str(error)) | {"error": str(error)} for question in questions]
             results.update(zip(by_image[path], found, strict=True))
@@ -70,15 +68,43 @@ def ask_batch(
                 printed += 1
 
 
-def _answered(view: ConsistentView, questions: Sequence[str]) -> list[dict[str, Any]]:
-    polar = [question for question in questions if is_yes_no(question)]
-    results = {question: _explained(question, r) for question, r in zip(polar, view.reason(polar), strict=True)}
-    others = [OpenQuestion(question) for question in questions if question not in results]
-    for other, text in zip(others, view.reply(others), strict=True):
-        answer = read_words(other, text)
-        why = "This is not a yes/no question, so the model answered it as it stands."
-        results[other.text] = _result(other.text, answer, why) | {"text": text and excerpt(text)}
-    return [dict(results[question]) for question in questions]
+class _Asker:
+    def __init__(
+        self,
+        model: Model,
+        *,
+        ensemble: bool = False,
+        explain: bool = False,
+        describer: Model | None = None,
+        knowledge: Sources = None,
+        **model_options: Any,
+    ) -> None:
+        self._explainer = None
+        if explain:
+            from semlens.reasoning.explaining.running import Explainer
+
+            self._explainer = Explainer(knowledge, describer, model_options.get("device", "auto"))
+        elif describer or knowledge:
+            raise InputError("--describer and --knowledge have an effect only with --explain. Add it.")
+        self._model = consistent(load_answerer(model, ensemble, **model_options))
+
+    def look(self, image: Picture) -> tuple[Image, ConsistentView]:
+        return (picture := as_picture(image)), self._model.look(picture)
+
+    def answered(self, picture: Image, view: ConsistentView, questions: Sequence[str]) -> list[dict[str, Any]]:
+        polar = [question for question in questions if is_yes_no(question)]
+        results = {question: _explained(question, r) for question, r in zip(polar, view.reason(polar), strict=True)}
+        others = [question for question in dict.fromkeys(questions) if question not in results]
+        if self._explainer:
+            for other, found in zip(others, self._explainer.answers(picture, view, others), strict=True):
+                results[other] = _result(other, None, "") | found
+        else:
+            for other, text in zip(others, view.reply(list(map(OpenQuestion, others))), strict=True):
+                why = "This is not a yes/no question, so the model answered it as it stands."
+                results[other] = _result(other, read_words(OpenQuestion(other), text), why) | {
+                    "text": text and excerpt(text)
+                }
+        return [dict(results[question]) for question in questions]
 
 
 def _result(question: str, answer: str | None, explanation: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import numpy as np
 from semlens.core import Atom, Formula, graded
 from semlens.formats.images import Picture, as_picture
 from semlens.language import parse, sense
-from semlens.models import Answer, Answerer, Model, OpenQuestion, View, load_model, read_words, reply
+from semlens.models import Answer, Answerer, Model, OpenQuestion, View, load_model, read_words, reply, weigh
 from semlens.reasoning.wrapping import Wrapper, check_listed, keeping
 
 
@@ -78,6 +78,9 @@ class ConsistentView:
         with keeping(self._replies, new, ready):
             self._replies.update(zip(new, reply(self._view, new), strict=True))
         return list(ready().values())
+
+    def weigh(self, questions: Sequence[OpenQuestion]) -> list[list[tuple[str, float]]]:
+        return weigh(self._view, questions)
 
     def suggest(self, names: Sequence[str], count: int) -> list[str] | None:
         return self._view.suggest(names, count)

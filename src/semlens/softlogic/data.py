@@ -31,7 +31,9 @@ def as_columns(data: Any, name: str, arity: int) -> Columns:
             f"{source} has {len(lists)} columns. Give one for each of its {arity} arguments, and perhaps the value."
         )
     for place, column in enumerate(lists[:arity], 1):
-        if any(constant is None or str(constant) in ("<NA>", "NaT") or constant != constant for constant in set(column)):
+        if any(
+            constant is None or str(constant) in ("<NA>", "NaT") or constant != constant for constant in set(column)
+        ):
             raise InputError(f"{source} has an empty cell in column {place}. Fill it, or drop the row.")
     try:
         values = np.array(lists[arity], float) if lists[arity:] else None

@@ -140,7 +140,9 @@ class Database:
         for row in np.flatnonzero((values[firsts] != values) | (is_target[firsts] != is_target))[:1]:
             first, second = (parts[at].source for at in np.searchsorted(np.cumsum(sizes), [firsts[row], row], "right"))
             said = "a target" if is_target[firsts[row]] else f"{values[firsts[row]]:g}"
-            raise InputError(f"{self.spelled(table, row)} is {said} in {first}, and {values[row]:g} in {second}. Keep one.")
+            raise InputError(
+                f"{self.spelled(table, row)} is {said} in {first}, and {values[row]:g} in {second}. Keep one."
+            )
         targets = np.where(is_target[kept], np.arange(kept.sum()) + self.unknowns, -1)
         self.unknowns += int(is_target[kept].sum())
         return Table(name, [column[kept] for column in columns], values[kept], targets, radix)

@@ -176,4 +176,6 @@ def _unsummed(atom: Atom, table: Table) -> tuple[Atom, Table]:
     terms, columns = tuple(atom.terms[at] for at in places), [table.columns[at] for at in places]
     firsts = np.unique(Table(table.name, columns, table.values[:-1], table.targets[:-1], table.radix).rows(columns))
     distinct = [column[firsts] for column in columns]
-    return Atom(atom.predicate, terms), Table(table.name, distinct, table.values[firsts], -np.ones_like(firsts), table.radix)
+    return Atom(atom.predicate, terms), Table(
+        table.name, distinct, table.values[firsts], -np.ones_like(firsts), table.radix
+    )

@@ -19,16 +19,18 @@ from semlens.softlogic.solver import Problem
 _STEPS, _PATIENCE = 40, 8
 # Steps are in the logarithm of a weight. Each grows while its direction holds, and shrinks when that turns (Rprop).
 _FIRST_STEP, _LONGEST_STEP, _GROWTH, _SHRINKING = 0.3, 1.0, 1.2, 0.5
-_WIDEST_RATIO = 1e4
+_WIDEST_RATIO, _SPRING = 1e3, 0.01
 
 
 def learned_weights(field: Field, truth: Mapping[str, Sequence[Columns]]) -> list[float | None]:
-    """The weights with the least squared error that were met, the written ones included. Their sum is unchanged."""
+    """The weights with the least squared error that were met, the written ones included. Their sum is unchanged,
+    and so is the weight of a rule with no ground rule."""
     targets, wanted = _known(field, truth)
     soft = np.array([rule.weight is not None for rule in field.rules])
     weights = np.array([rule.weight or 0.0 for rule in field.rules])
-    if not (total := weights.sum()):
-        raise InputError("No rule has a weight above 0, so there is nothing to learn. Start each soft rule at 1.")
+    learned = (weights > 0) & (np.array(field.sizes) > 0)
+    if not (total := weights @ learned):
+        raise InputError("No ground rule has a weight above 0, so there is nothing to learn. Start soft rules at 1.")
     owners, size = np.repeat(np.arange(len(soft)), field.sizes), len(targets)
     springs = sparse.csr_array((np.ones(size), (np.arange(size), targets)), shape=(size, field.database.unknowns))
     matrix, offsets, _, squared, equal = field.problem
@@ -45,14 +47,16 @@ def learned_weights(field: Field, truth: Mapping[str, Sequence[Columns]]) -> lis
         elif step - best[1] >= _PATIENCE:
             break
         # A plain hinge gives way only to a force as large as its weight, so it takes a stiffer spring.
-        pull = (abs(matrix).T @ (weights[owners] * np.where(squared, 0.1, 1.0)))[targets].mean()
+        pull = (abs(matrix).T @ (weights[owners] * np.where(squared, _SPRING, 1.0)))[targets].mean()
         nearer = field.solve(drawn._replace(weights=np.append(by_row, np.full(size, pull))), free).values
         gains = np.bincount(owners, field.problem.costs(free) - field.problem.costs(nearer), len(soft))
-        previous, signs = signs, np.sign(np.round(gains, 6))
-        steps = np.minimum(steps * np.select([previous * signs > 0, previous * signs < 0], [_GROWTH, _SHRINKING], 1), _LONGEST_STEP)
-        weights = weights * np.exp(signs * steps)
-        weights = np.maximum(weights, weights.max() / _WIDEST_RATIO) * (weights > 0)
-        weights *= total / weights.sum()
+        previous, signs = signs, np.sign(np.round(gains, 9))
+        steps = np.minimum(
+            steps * np.select([previous * signs > 0, previous * signs < 0], [_GROWTH, _SHRINKING], 1), _LONGEST_STEP
+        )
+        moved = weights * np.exp(signs * steps) * learned
+        moved = np.maximum(moved, moved.max() / _WIDEST_RATIO) * learned
+        weights = np.where(learned, moved * total / moved.sum(), weights)
     return [float(f"{weight:.6g}") if is_soft else None for weight, is_soft in zip(best[2], soft, strict=True)]
 
 

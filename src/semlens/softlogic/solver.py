@@ -137,7 +137,9 @@ class _Rows:
         if len(gradient) <= _DIRECT:
             hessian = rows.T @ (rows * weights[:, None])
             hessian = hessian.toarray() if sparse.issparse(hessian) else hessian
-            return np.asarray(np.linalg.solve(hessian + np.diag(diagonal + 1e-13 * hessian.diagonal()), -gradient), float)
+            return np.asarray(
+                np.linalg.solve(hessian + np.diag(diagonal + 1e-13 * hessian.diagonal()), -gradient), float
+            )
 
         from scipy.sparse.linalg import LinearOperator, cg
 

@@ -13,7 +13,7 @@ from semlens.language.rewriting.vocabulary import being
 from semlens.reasoning.describing.corpus import predicates
 from semlens.reasoning.describing.graph import Description, Place, event_of
 from semlens.reasoning.describing.perceiving import Box, Percepts
-from semlens.reasoning.describing.revising import PRESENT, Revision, area, overlap
+from semlens.reasoning.describing.revising import Revision, area, overlap
 
 _SECOND_GUESS, _COUNTED = 0.5, 0.8
 _TOUCHING, _USUAL = 0.2, 0.25
@@ -22,7 +22,7 @@ _GUESSES = 3
 
 def assemble(percepts: Percepts, revision: Revision, knowledge: Knowledge) -> Description:
     """The caption's entities come first, in its order, and then the detector's, largest first."""
-    present = {name: value for name, value in revision.presence.items() if value > PRESENT}
+    present = revision.kept
     boxes = {name: _instances(name, percepts) for name in present}
     told = dict(enumerate(zip(percepts.told.entities, revision.things, strict=True)))
     # "A dog on a sofa" still says where the animal is, if its box is surely a cat's.
@@ -38,7 +38,7 @@ def assemble(percepts: Percepts, revision: Revision, knowledge: Knowledge) -> De
         many = noun(entity.name).number == "plural"
         stated = [int(word) for word in entity.attributes if word.isascii() and word.isdigit()]
         entities.append(replace(entity, confidence=present[thing], xyxy=_around(own if many else own[:1])))
-        counts.append(stated[0] if stated else (len(own) if len(own) > 1 else None) if many else 1)
+        counts.append(stated[0] if stated else None if many else 1)
         sources.append(("caption", "detector") if boxes[thing] else ("caption",))
     for name in sorted((name for name in present if name not in things), key=lambda n: -sum(map(area, boxes[n]))):
         entities.append(Entity(_named(name, len(boxes[name]) > 1), present[name], xyxy=_around(boxes[name])))

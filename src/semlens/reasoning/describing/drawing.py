@@ -22,7 +22,9 @@ def drawn(picture: Image, result: dict[str, Any], kind: str = "png") -> bytes:
     """From what `describe` returns. `kind` is "png", "svg", "pdf" or "jpg"."""
     entities = result["entities"]
     links = [(f"{e['verb']} {e['preposition']}".strip() + "?" * e["guess"], e["roles"], e) for e in result["events"]]
-    links += [(predicate, {"subject": first, "object": second}, None) for first, predicate, second in result["relations"]]
+    links += [
+        (predicate, {"subject": first, "object": second}, None) for first, predicate, second in result["relations"]
+    ]
     links.sort(key=lambda link: sum(link[1].values()) / len(link[1]))
     caption = textwrap.fill(result["caption"], 130)
     height = max(5.0, 0.62 * max(len(links), len(entities)) + 1.2) + 0.25 * caption.count("\n")
@@ -42,9 +44,21 @@ def drawn(picture: Image, result: dict[str, Any], kind: str = "png") -> bytes:
     def edge(source: Any, target: Any, label: str = "") -> None:
         (x, y), (to_x, to_y) = source.get_position(), target.get_position()
         ends = {"patchA": source.get_bbox_patch(), "patchB": target.get_bbox_patch()}
-        graph.add_patch(FancyArrowPatch((x, y), (to_x, to_y), arrowstyle="-|>", mutation_scale=11, color=_GREY, zorder=4, **ends))
+        graph.add_patch(
+            FancyArrowPatch((x, y), (to_x, to_y), arrowstyle="-|>", mutation_scale=11, color=_GREY, zorder=4, **ends)
+        )
         backing = {"facecolor": "#F7F7F7", "edgecolor": "none", "pad": 0.5}
-        graph.text(0.58 * x + 0.42 * to_x, 0.58 * y + 0.42 * to_y, label, size=8, color=_GREY, ha="center", va="center", bbox=backing, zorder=5)
+        graph.text(
+            0.58 * x + 0.42 * to_x,
+            0.58 * y + 0.42 * to_y,
+            label,
+            size=8,
+            color=_GREY,
+            ha="center",
+            va="center",
+            bbox=backing,
+            zorder=5,
+        )
 
     nodes = []
     for index, entity in enumerate(entities):

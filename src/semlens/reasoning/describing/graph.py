@@ -113,7 +113,14 @@ def graphml(result: dict[str, Any]) -> bytes:
     add("node", {"id": "scene"}, label=result["scene"]["name"], kind="scene", confidence=result["scene"]["confidence"])
     for index, entity in enumerate(result["entities"]):
         own = f"entity{index}"
-        add("node", {"id": own}, label=entity["name"], kind="entity", confidence=entity["confidence"], count=entity["count"])
+        add(
+            "node",
+            {"id": own},
+            label=entity["name"],
+            kind="entity",
+            confidence=entity["confidence"],
+            count=entity["count"],
+        )
         edges.append(("scene", own, "component"))
         for place, trait in enumerate(entity["traits"]):
             add("node", {"id": f"trait{index}.{place}"}, label=trait, kind="trait")

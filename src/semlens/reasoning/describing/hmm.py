@@ -51,7 +51,9 @@ def corpus_guided(description: Description, knowledge: Knowledge) -> str:
 
     def nouns(_: None) -> dict[tuple[int, ...], float]:
         pairs = {(a, b): entities[a].confidence * entities[b].confidence for a, b in permutations(detected, 2)}
-        return pairs | {(index,): entities[index].confidence * _ALONE / (1 + rank) for rank, index in enumerate(detected)}
+        return pairs | {
+            (index,): entities[index].confidence * _ALONE / (1 + rank) for rank, index in enumerate(detected)
+        }
 
     def verbs(chosen: tuple[int, ...]) -> dict[tuple[tuple[int, ...], str], float]:
         first, *others = (entities[index].name for index in chosen)
@@ -66,7 +68,8 @@ def corpus_guided(description: Description, knowledge: Knowledge) -> str:
     def scenes(state: tuple[tuple[int, ...], str]) -> dict[Place, float]:
         names = [entities[index].name for index in state[0]]
         counts = {
-            place: _SMOOTHING + sum(fact.weight for name in names for fact in stated(name, knowledge) if fact.tail == concept(place.name))
+            place: _SMOOTHING
+            + sum(fact.weight for name in names for fact in stated(name, knowledge) if fact.tail == concept(place.name))
             for place in description.places
         }
         return {place: place.confidence * count / sum(counts.values()) for place, count in counts.items()}
@@ -80,7 +83,11 @@ def corpus_guided(description: Description, knowledge: Knowledge) -> str:
 
     (first, *others), (_, verb), place, preposition = viterbi([nouns, verbs, scenes, prepositions])
     event, be = event_of(Relation(0, verb, 1)), noun(entities[first].name).be
-    link = f"{be} {participle(event.verb)} {event.preposition}" if event else f"{be} {verb.replace('have', 'with')}"
+    link = (
+        f"{be} {participle(event.verb)} {event.preposition}"
+        if event
+        else f"{be} {verb.replace('have', 'with').replace('with', 'near')}"
+    )
     words = [phrase(description, first), link, *(phrase(description, other) for other in others), preposition]
     return sentence(" ".join(" ".join([*words, place.phrase.partition(" ")[2]]).split()))
 

@@ -51,9 +51,7 @@ class Percepts:
 class Eyes:
     """A detector, an encoder and, unless `model` is "none", a vision-language model."""
 
-    def __init__(
-        self, model: Model | None, detector: str | None, encoder: str | None, **model_options: Any
-    ) -> None:
+    def __init__(self, model: Model | None, detector: str | None, encoder: str | None, **model_options: Any) -> None:
         from semlens.models.detector import load_detector
         from semlens.models.dual_encoder import DEFAULT_ENCODER, load_dual_encoder
 

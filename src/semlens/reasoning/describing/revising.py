@@ -11,11 +11,11 @@ from semlens.knowledge.naming import is_kind
 from semlens.knowledge.store import Knowledge, concept
 from semlens.language import noun, question
 from semlens.reasoning.describing.perceiving import Box, Percepts
-from semlens.reasoning.describing.words import loosely
+from semlens.reasoning.describing.words import listed, loosely
 from semlens.softlogic import Program
 
-PRESENT = 0.5
-
+# The caption's word is kept if it is likelier than not. What only the detector found must be surer to be added.
+_KEPT, _ADDED = 0.5, 0.8
 # A class is a candidate from this score on, and is sure from this probability on.
 _CANDIDATE, _SURE = 0.3, 0.97
 _SECOND_LOOKS = 8
@@ -28,6 +28,7 @@ class Revision:
 
     things: list[str]
     presence: dict[str, float]
+    kept: dict[str, float]
     notes: tuple[dict[str, Any], ...]
 
 
@@ -41,24 +42,25 @@ def revise(percepts: Percepts, knowledge: Knowledge) -> Revision:
     names = list(facts["Detected"])
     solution = program().solve(facts, {"Present": names})
     presence = dict(zip(names, solution.values("Present").tolist(), strict=True))
+    kept = {name: value for name, value in presence.items() if value > (_KEPT if name in things else _ADDED)}
     notes = [
         {
             "name": name,
             "detected": round(facts["Detected"][name], 3),
             "mentioned": name in things,
             "presence": round(value, 3),
-            "kept": value > PRESENT,
+            "kept": name in kept,
             "because": [
                 push["rule"]
                 for push in solution.explain("Present", name)["rules"]
-                if (push["force"] > 0) == (value > PRESENT) and len(push["atoms"]) > 1
+                if (push["force"] > 0) == (name in kept) and len(push["atoms"]) > 1
             ][:3],
         }
         for name, value in presence.items()
-        if (value > PRESENT) != (facts["Detected"][name] > PRESENT if name in percepts.searched else True)
-        or (name in things and value <= PRESENT)
+        if (name in kept) != (name not in percepts.searched or facts["Detected"][name] > _ADDED)
+        or (name in things and name not in kept)
     ]
-    return Revision(things, presence, tuple(notes))
+    return Revision(things, presence, kept, tuple(notes))
 
 
 def evidence(percepts: Percepts, knowledge: Knowledge) -> tuple[list[str], dict[str, dict[Any, float]]]:
@@ -70,8 +72,8 @@ def evidence(percepts: Percepts, knowledge: Knowledge) -> tuple[list[str], dict[
     things = [_thing(entity.name, scores, percepts.searched) for entity in percepts.told.entities]
     names = list(dict.fromkeys([*things, *sorted(name for name in scores if scores[name] >= _CANDIDATE)]))
     detected = {name: percepts.probability(scores.get(name, 0.0)) for name in names}
-    unsure = sorted((name for name in names if detected[name] < _SURE), key=lambda n: -detected[n] - (n in things))
-    asked = unsure[:_SECOND_LOOKS] if percepts.view else []
+    # A model says no to most small things that are there, so it is asked only about its own words.
+    asked = [name for name in names if name in things and detected[name] < _SURE][:_SECOND_LOOKS]
     answers = percepts.view.ask([question(Atom(noun(name))) for name in asked]) if percepts.view and asked else []
     said = {name: answer.probability for name, answer in zip(asked, answers, strict=True)}
     places = {f"place: {place.name}": place for place in percepts.places}
@@ -83,7 +85,6 @@ def evidence(percepts: Percepts, knowledge: Knowledge) -> tuple[list[str], dict[
         "Hinted": {name: scores.get(name, 0.0) for name in names},
         "Searched": {name: 1.0 for name in names if name in percepts.searched},
         "Mentioned": dict.fromkeys(things, 1.0),
-        "Affirmed": {name: max(2 * yes - 1, 0) for name, yes in said.items() if yes is not None},
         "Doubted": {name: 1 - yes for name, yes in said.items() if yes is not None},
         "Place": {key: place.confidence for key, place in places.items()},
         "Accompanies": {(key, second): support[first].get(second, 0.0) for key, first, second in pairs},
@@ -112,5 +113,6 @@ def _thing(name: str, scores: dict[str, float], searched: frozenset[str]) -> str
     own = concept(name)
     found = [kind for kind in sorted(scores, key=lambda kind: -scores[kind]) if scores[kind] >= _CANDIDATE]
     kinds = [kind for kind in (*found, *sorted(searched)) if is_kind(own, kind)]
-    loose = [kind for kind in found if is_kind(kind, own) or own in kind.split()[1:] or kind in loosely().get(own, ())]
-    return own if own in searched else next(iter(kinds + loose), own)
+    broader = [kind for kind in found if own in listed("general") and is_kind(kind, own)]
+    loose = [kind for kind in found if own in kind.split()[1:] or kind in loosely().get(own, ())]
+    return own if own in searched else next(iter(kinds + loose + broader), own)

@@ -3,21 +3,21 @@
 import re
 
 from semlens.core import Relation
+from semlens.knowledge.naming import naming
 from semlens.knowledge.store import concept
 from semlens.language import noun
+from semlens.language.questioning.vocabulary import listed as colours_listed
 from semlens.language.rewriting.inflection import conjugated
 from semlens.language.rewriting.vocabulary import being
+from semlens.language.words import likeliest
 from semlens.reasoning.describing.graph import Description, Event, event_of, is_activity
 from semlens.reasoning.describing.revising import area
+from semlens.reasoning.describing.words import listed
 
 _NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five"}
-_SURE_PLACE, _SURE_THING = 0.5, 0.7
+_SURE_PLACE = 0.6
 # A caption names so many things, and adds none that covers less of the picture than this.
 _NAMED, _MOST_NAMED, _NOTICED = 3, 5, 0.01
-# Captions say "covered in snow" and "parked on a street".
-_PASSIVE = {"cover", "park", "fill", "top", "surround", "dock", "attach", "mount", "dress", "line", "decorate", "load"}
-_WITH_THE = {"sky", "air", "ground", "floor", "ocean", "sea", "water", "grass", "snow", "sand", "sun", "wall"}
-_PARTS = {"hand", "arm", "mouth", "head", "face", "neck", "lap", "leg", "foot", "shoulder", "nose"}
 
 
 def caption(description: Description) -> str:
@@ -40,10 +40,14 @@ def caption(description: Description) -> str:
     subjects = sorted({relation.subject for relation in scene.relations}, key=lambda index: (index in objects, index))
     is_place = [concept(entity.name) == place.name for entity in scene.entities]
     parts = [chain(index) for index in subjects if index not in said and len(said) < _NAMED]
-    for index in range(len(scene.entities)):
-        if index not in said and not is_place[index] and len(said) < _NAMED and (not said or _noticed(description, index)):
-            parts.append(chain(index))
-    located = any(is_place[index] for index in said) or _has_location(description, said)
+    others = []
+    for index in (index for index in range(len(scene.entities)) if not is_place[index]):
+        if index not in said and len(said) < _NAMED and (not said or _noticed(description, index)):
+            others.append(chain(index))
+    if parts and others:
+        parts[-1] += f" {'and' if ' with ' in parts[-1] else 'with'} {listing(others)}"
+    parts = parts or others
+    located = any(place.name in scene.entities[index].name for index in said) or _has_location(description, said)
     if located or place.confidence < _SURE_PLACE:
         return sentence(listing(parts) or "nothing was recognised")
     if parts and not subjects and not any(being(scene.entities[index].name) for index in said):
@@ -63,12 +67,16 @@ def clauses(description: Description) -> str:
     def clause(event: Event) -> str:
         agent, *others = event.roles.values()
         be = "might be" if event.guess else noun(scene.entities[agent].name).be
-        return " ".join(filter(None, [named(agent), be, participle(event.verb), event.preposition, *map(named, others)]))
+        return " ".join(
+            filter(None, [named(agent), be, participle(event.verb), event.preposition, *map(named, others)])
+        )
 
     lines = list(map(clause, description.events))
     for relation in (relation for relation in scene.relations if not event_of(relation)):
         be = noun(scene.entities[relation.subject].name).be
-        link = {"is": "has", "are": "have"}[be] if _participial(relation) == "with" else f"{be} {relation.predicate}"
+        link = (
+            {"is": "has", "are": "have"}[be] if _participial(relation) == "with" else f"{be} {_participial(relation)}"
+        )
         lines.append(f"{named(relation.subject)} {link} {named(relation.object)}")
     rest = [index for index, entity in enumerate(scene.entities) if concept(entity.name) != place.name]
     lines.append(f"the scene {'is' if place.confidence >= _SURE_PLACE else 'might be'} {place.phrase}")
@@ -81,9 +89,17 @@ def phrase(description: Description, index: int) -> str:
     """As "two brown dogs"."""
     entity, count = description.scene.entities[index], description.counts[index]
     name = noun(entity.name)
-    traits = [word for word in entity.attributes if not (word.isdigit() or is_activity(word))][:2]
-    words = " ".join([*traits, name.text])
-    if name.lemma in _WITH_THE or name.lemma in _PARTS:
+    traits = [word for word in entity.attributes if not (word.isdigit() or is_activity(word))]
+    group = next((word for word in traits if word.endswith(" of")), "")
+    traits = [word for word in traits if " " not in word or likeliest(word.split()[0]) in ("ADJ", "N")]
+    traits = [word for word in traits if not word.endswith(" of")][:2]
+    colours = len(traits) == 2 and colours_listed("colours").issuperset(traits)
+    words = " ".join([*([" and ".join(traits)] if colours else traits), name.text])
+    if group:
+        return f"a {group} {words}"
+    if name.lemma in listed("parts"):
+        return f"{_owner(description)} {words}"
+    if name.lemma in listed("definite"):
         return f"the {words}"
     if name.number == "singular":
         return f"{noun(f'{words.split()[0]} dog').article} {words}"
@@ -97,7 +113,7 @@ def participle(verb: str) -> str:
     ['swimming', 'riding', 'lying', 'visiting', 'skiing', 'parked']
     """
     stem = verb + verb[-1] * bool(re.fullmatch("[^aeiou]*[aeiou][^aeiouwxy]", verb))
-    if verb in _PASSIVE:
+    if verb in listed("passive"):
         return stem.removesuffix("e") + "ed"
     return conjugated(verb, "VG") if stem == verb else stem + "ing"
 
@@ -118,11 +134,21 @@ def _participial(relation: Relation) -> str:
     )
 
 
+def _owner(description: Description) -> str:
+    """Whose a hand or a head is, where the graph has just one being."""
+    beings = [noun(entity.name) for entity in description.scene.entities if being(entity.name)]
+    if len(beings) != 1:
+        return "the"
+    if beings[0].number != "plural" and (beings[0] in naming().male or beings[0] in naming().female):
+        return "his" if beings[0] in naming().male else "her"
+    return "its" if beings[0].number != "plural" and being(beings[0].text) == "animal" else "their"
+
+
 def _noticed(description: Description, index: int) -> bool:
     scene = description.scene
     entity = scene.entities[index]
     large = entity.xyxy is not None and area(entity.xyxy) > _NOTICED * (scene.width or 0) * (scene.height or 0)
-    return "caption" in description.sources[index] or (large and entity.confidence > _SURE_THING)
+    return "caption" in description.sources[index] or large
 
 
 def _has_location(description: Description, said: set[int]) -> bool:

@@ -13,7 +13,7 @@ from semlens.runtime.vectors import Embedder
 
 # The cosines at which association starts and is complete.
 _UNLIKE, _ALIKE = 0.15, 0.6
-_BROADER, _SHARED_WORD = 0.9, 0.9
+_BROADER, _SHARED_WORD, _KNOWN = 0.9, 0.9, 0.9
 _REMEMBERED = 50_000
 _NEARLY_THE_SAME = ({"on", "in", "at", "inside", "atop"}, {"near", "next", "beside", "by"}, {"with", "have", "wear", "hold", "carry"})  # fmt: skip
 
@@ -32,9 +32,12 @@ class Likeness:
         if new := [text for text in dict.fromkeys(firsts + seconds) if text not in self._vectors]:
             self._vectors.update(zip(new, self._encoder.embed(new), strict=True))
         found = {}
-        for first, second in product(firsts, seconds):
-            share = np.clip((self._vectors[first] @ self._vectors[second] - _UNLIKE) / (_ALIKE - _UNLIKE), 0, 1)
-            found[first, second] = float(share) * (1 - self.knowledge.denial(first, second))
+        for second in seconds:
+            support = self.knowledge.support(second)
+            for first in firsts:
+                alike = float(self._vectors[first] @ self._vectors[second] - _UNLIKE) / (_ALIKE - _UNLIKE)
+                share = min(max(alike, _KNOWN * support.get(concept(first), 0), is_kind(first, second)), 1)
+                found[first, second] = share * (1 - self.knowledge.denial(second, first))
         return found
 
     def same(self, firsts: Iterable[str], seconds: Iterable[str]) -> Pairs:
@@ -56,7 +59,9 @@ class Likeness:
         if stated or max(self.kind(first, second), self.kind(second, first)) > 0.5:
             return _BROADER
         one, other = set(first.split()), set(second.split())
-        return _SHARED_WORD * (one < other or other < one or any(one & words and other & words for words in _NEARLY_THE_SAME))
+        return _SHARED_WORD * (
+            one < other or other < one or any(one & words and other & words for words in _NEARLY_THE_SAME)
+        )
 
     def _stated(self, head: str, tail: str, relation: str) -> float:
         facts = self.knowledge.between(head, tail)

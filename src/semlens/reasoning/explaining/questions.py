@@ -25,7 +25,9 @@ _QUESTION = re.compile(
 )
 _NAMED = re.compile(r"what(?: is|'s| are) the (?:(colou?r)s?|name) of (.*)")
 _TRAIT_WORDS = {"color": "color", "colour": "color", "material": "trait", "shape": "trait", "size": "trait"}
-_NOISE = re.compile(r"\b(?:in|of) (?:the|this) (?:image|picture|photo|photograph|scene)\b|\b(?:that|which) (?:is|are)\b|\b(?:shown|pictured|visible|called|there|do you think)\b")
+_NOISE = re.compile(
+    r"\b(?:in|of) (?:the|this) (?:image|picture|photo|photograph|scene)\b|\b(?:that|which) (?:is|are)\b|\b(?:shown|pictured|visible|called|there|do you think)\b"
+)
 
 
 def question_triples(question: str) -> list[Triple]:
@@ -36,20 +38,24 @@ def question_triples(question: str) -> list[Triple]:
     text = " ".join(_NOISE.sub("", question.lower().partition(",")[0]).strip("?.! ").split())
     text = _NAMED.sub(lambda named: f"what {named[1] or ''} is {named[2]}".replace("  ", " "), text)
     if not (match := _QUESTION.fullmatch(text)):
-        return list(scene_triples(told_scenes([text])[0]))
+        # "Is the door open or shut?" asks for a trait.
+        stated = scene_triples(told_scenes([text])[0])
+        return list(dict.fromkeys((*t[:2], FOCUS) if t[1] in TRAITS and _is_choice(t[2], text) else t for t in stated))
     word, kind, rest = match["word"], concept(match["kind"]), match["rest"].split()
+    kind = "" if kind in ("type", "kind", "sort", "do") else kind
     asks = "count" if word == "how many" else _TRAIT_WORDS.get(kind) or ("trait" if word == "how" else "")
     if rest[-1:] == ["doing"] or rest[-2:] == ["made", "of"]:
         asks, rest = ("doing", rest[:-1]) if rest[-1] == "doing" else ("trait", rest[:-2])
-    if word == "how many":
-        rest = [*match["kind"].split(), *rest]
+    if word == "how many" and kind:
+        return [(concept(next(iter(re.split(r" (?:in|on|of|at) ", match["kind"].strip())))), "count", FOCUS)]
     gap = [] if asks or not rest else _gapped(rest, match["before"] or ("in" if word == "where" else ""), match["verb"])
     [scene] = told_scenes([" ".join(gap or rest)])
     found = list(scene_triples(scene))
-    if gap and _STAND_IN not in rest:
+    if gap and not any(word.startswith(_STAND_IN) for word in rest):
         found = [(_focused(first), relation, _focused(second)) for first, relation, second in found]
-    elif scene.entities:
-        found.append((concept(scene.entities[0].name), asks or "is", FOCUS))
+    elif scene.entities and not gap:
+        owned = len(scene.entities) > 1 and any(word.endswith("'s") for word in rest[:3])
+        found.append((concept(scene.entities[owned].name), asks or "is", FOCUS))
     return found + [(kind, "is", FOCUS)] * bool(kind and not asks)
 
 
@@ -65,6 +71,10 @@ def scene_triples(scene: Scene) -> Iterator[Triple]:
             yield names[relation.subject], "doing", verb_base(verb)
 
 
+def _is_choice(word: str, text: str) -> bool:
+    return f"{word} or " in text or f" or {word}" in text
+
+
 def _trait(word: str) -> str:
     if word.isdigit():
         return "count"
@@ -72,7 +82,7 @@ def _trait(word: str) -> str:
 
 
 def _gapped(rest: list[str], preposition: str, verb: str | None) -> list[str]:
-    """The statement with the stand-in at its start or end. None where the question asks what its subject is."""
+    """The statement with the stand-in at its start or end. Nothing, where the question asks what its subject is."""
     if tags(rest[0]).keys().isdisjoint(("THE", "THIS", "THESE", "A", "IT", "THEY", "OWNER")):
         return ["a", _STAND_IN, *rest]
     last = rest[-1]

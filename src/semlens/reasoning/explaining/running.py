@@ -7,8 +7,9 @@ from PIL.Image import Image
 
 from semlens.knowledge.sources import Sources, load_knowledge
 from semlens.knowledge.words import WORD_ENCODER
-from semlens.models import Answerer, OpenQuestion, View, excerpt, read_words, weigh
+from semlens.models import Model, OpenQuestion, View, excerpt, load_model, read_words, weigh
 from semlens.reasoning.describing.narration import CAPTION_PROMPT, narrate, told_scenes
+from semlens.reasoning.describing.perceiving import DEFAULT_MODEL, DEFAULT_SIZE
 from semlens.reasoning.explaining.likeness import Likeness
 from semlens.reasoning.explaining.questions import FOCUS, Triple, question_triples, scene_triples
 from semlens.reasoning.explaining.weighing import weighed
@@ -20,16 +21,19 @@ _LONGEST_QUESTION = 500
 class Explainer:
     """`describer` says what the picture shows, in place of a model that cannot."""
 
-    def __init__(self, knowledge: Sources, describer: Answerer | None, device: str) -> None:
-        self._describer = describer
+    def __init__(self, knowledge: Sources, describer: Model | None, device: str) -> None:
         self.likeness = Likeness(_LazyEncoder(device), load_knowledge(knowledge))
+        named = {"device": device, "image_size": DEFAULT_SIZE} if describer == DEFAULT_MODEL else {}
+        self._describer = load_model(describer, **named) if describer else None
 
     def answers(self, picture: Image, view: View, questions: Sequence[str]) -> list[dict[str, Any]]:
         """No answer depends on the other questions."""
         asked = [question_triples(question[:_LONGEST_QUESTION]) for question in questions]
         replies = weigh(view, list(map(OpenQuestion, questions)))
         prompts = list(map(caption_prompts, asked))
-        distinct = list(dict.fromkeys(prompt for own, said in zip(prompts, replies, strict=True) if said for prompt in own))
+        distinct = list(
+            dict.fromkeys(prompt for own, said in zip(prompts, replies, strict=True) if said for prompt in own)
+        )
         narrator = self._describer.look(picture) if self._describer and distinct else view
         told = dict(zip(distinct, narrate(narrator, distinct), strict=True))
         return [
@@ -76,7 +80,9 @@ def seen_in(captions: list[str]) -> dict[Triple, float]:
 def _explanation(result: dict[str, Any]) -> str:
     if not result["candidates"]:
         return "This is not a yes/no question, and the model gave no answer to weigh."
-    lines = [f"The question asks: {', '.join(map(_written, result['question_triples']))}"] * bool(result["question_triples"])
+    lines = [f"The question asks: {', '.join(map(_written, result['question_triples']))}"] * bool(
+        result["question_triples"]
+    )
     lines += (f"The picture, in the model's words: {caption}" for caption in result["captions"])
     for candidate in result["candidates"]:
         lines.append(f"{candidate['answer']}: {candidate['score']:.2f}, from the model's {candidate['prior']:.2f}")

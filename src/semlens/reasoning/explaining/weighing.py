@@ -45,7 +45,9 @@ def atoms(
     same = likeness.same([*about, *words], ends) | relations
     concerned = {end: share for (name, end), share in same.items() if name in about and end in ends}
     # Only what a thing is can be guessed from its company, and a word of the question is no answer.
-    telling = [t for t in seen if t[2] in concerned and t[1] not in TRAITS and any(own[1:] == ("is", FOCUS) for own in asked)]
+    telling = [
+        t for t in seen if t[2] in concerned and t[1] not in TRAITS and any(own[1:] == ("is", FOCUS) for own in asked)
+    ]
     fresh = [word for word in words if concept(word) not in about]
     near = likeness.near(fresh, list(dict.fromkeys(end for t in telling for end in t[::2]))) if telling else {}
     listed = [(z, *t) for z in fresh for t in telling if near[z, t[0]] + near[z, t[2]] > 1]
@@ -66,12 +68,15 @@ def atoms(
 def _evidence(word: str, solution: Solution) -> list[dict[str, Any]]:
     """The triples of the picture and the facts that push on a word, with their summed forces."""
     forces = defaultdict[tuple[str, tuple[str, ...]], float](float)
-    for push in (*solution.explain("Answer", word)["rules"], *solution.explain("Candidate", word)["rules"]):
+    raising = (push for push in solution.explain("Candidate", word)["rules"] if push["force"] > 0)
+    for push in (*solution.explain("Answer", word)["rules"], *raising):
         for predicate, *constants, _ in push["atoms"]:
             if predicate in ("Seen", "Attached"):
                 forces["picture", tuple(constants[-3:])] += push["force"]
             elif predicate in ("Kind", "Denied"):
-                forces["knowledge", (constants[0], "is a" if predicate == "Kind" else "does not go with", constants[1])] += push["force"]
+                forces[
+                    "knowledge", (constants[0], "is a" if predicate == "Kind" else "does not go with", constants[1])
+                ] += push["force"]
     return [
         {"answer": word, "triple": list(triple), "source": source, "force": round(force, 4)}
         for (source, triple), force in forces.items()

@@ -154,7 +154,11 @@ def _checked(query: str, top: int) -> list[Alternative]:
 def _parts(scene: Scene) -> list[Part]:
     names = [concept(entity.name) for entity in scene.entities]
     traits = [(name, trait) for name, entity in zip(names, scene.entities, strict=True) for trait in entity.attributes]
-    return [*zip(names, strict=True), *traits, *((names[r.subject], r.predicate, names[r.object]) for r in scene.relations)]
+    return [
+        *zip(names, strict=True),
+        *traits,
+        *((names[r.subject], r.predicate, names[r.object]) for r in scene.relations),
+    ]
 
 
 def _with(alternative: Alternative, denied: str) -> str:

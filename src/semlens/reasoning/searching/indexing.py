@@ -47,7 +47,9 @@ def index(
     if not root.is_dir():
         raise InputError(f"{folder} is not a folder. Give the folder that holds the images.")
     if not (files := {image_sample(path, root).name: path for path in files_below(root) if is_image(path)}):
-        raise InputError(f"{folder} holds no images, in it or below it. Give a folder of JPEG, PNG, WebP or TIFF files.")
+        raise InputError(
+            f"{folder} holds no images, in it or below it. Give a folder of JPEG, PNG, WebP or TIFF files."
+        )
     describer, added, skipped = None, 0, dict[str, str]()
     with open_index(Path(out), writing=True) as store:
         stored = store.stamps()

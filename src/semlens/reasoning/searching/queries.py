@@ -21,14 +21,30 @@ _SPELLINGS = (
     (r"\bnot only\b|\beither\b|\bboth\b", ""),
     (r"\b(?:except(?: for)?|excluding|other than|free of|w/o)\b", "without"),
     (r"\bneither\b", "no"),
-    (r"^(?:(?:find|show)(?: me)? )?(?:(?:an?|any|all|the) )?(?:photo|picture|image)s? (?:of|with|showing|(?=without))", ""),
+    (
+        r"^(?:(?:find|show)(?: me)? )?(?:(?:an?|any|all|the) )?(?:photo|picture|image)s? (?:of|with|showing|(?=without))",
+        "",
+    ),
     (r"(?:^|(?<=and )|(?<=but )|(?<=where ))there (?:is|are)\b", ""),
 )
 _JOINTS, _DENIALS = {"and", "but", ",", "&"}, {"no", "not", "without", "nor"}
 _ARTICLES = {"a", "an", "the", "any", "some"}
 # What leads up to a denial, as in "a dog that is not asleep" and "a street with no cars".
 _LEADING = {"with", "that", "which", "who", "where", "is", "are", "has", "have", "having", "does", "do", "wearing"}
-_UNSAID = {"it", "them", "visible", "around", "present", "nearby", "sight", "view", "frame", "picture", "photo", "image"}
+_UNSAID = {
+    "it",
+    "them",
+    "visible",
+    "around",
+    "present",
+    "nearby",
+    "sight",
+    "view",
+    "frame",
+    "picture",
+    "photo",
+    "image",
+}
 
 
 class Alternative(NamedTuple):
@@ -44,7 +60,9 @@ def parse_query(query: str) -> list[Alternative]:
     [Alternative(wanted='a dog on grass', denied=('people',)), Alternative(wanted='a cat on grass', denied=('people',))]
     """
     if len(query) > MAX_QUERY_LENGTH:
-        raise InputError(f"The query has {len(query):,} characters, over the limit of {MAX_QUERY_LENGTH:,}. Shorten it.")
+        raise InputError(
+            f"The query has {len(query):,} characters, over the limit of {MAX_QUERY_LENGTH:,}. Shorten it."
+        )
     text = " ".join(query.lower().split())
     for pattern, replacement in _SPELLINGS:
         text = re.sub(pattern, replacement, text)
@@ -147,7 +165,13 @@ def _choices(words: list[str]) -> list[str]:
 
 
 def _links(word: str) -> bool:
-    return not tags(word).keys().isdisjoint(("PREP", "WITH", "TO")) or likeliest(word) in ("VG", "BE", "WHO", "THAT", "VS")
+    return not tags(word).keys().isdisjoint(("PREP", "WITH", "TO")) or likeliest(word) in (
+        "VG",
+        "BE",
+        "WHO",
+        "THAT",
+        "VS",
+    )
 
 
 def _is_noun(word: str) -> bool:

@@ -58,7 +58,12 @@ class IndexStore:
         """With no `entry`, the file shows a scene that is already here."""
         with self._db:
             if entry:
-                row = digest, entry.vector.astype("<f2").tobytes(), json.dumps(entry.terms), json.dumps(entry.description)
+                row = (
+                    digest,
+                    entry.vector.astype("<f2").tobytes(),
+                    json.dumps(entry.terms),
+                    json.dumps(entry.description),
+                )
                 self._db.execute("INSERT OR REPLACE INTO scenes VALUES (?, ?, ?, ?)", row)
             self._db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", (name, *stamp, digest))
 
@@ -91,7 +96,9 @@ def open_index(folder: Path, writing: bool = False) -> Iterator[IndexStore]:
             db.executescript(_SCHEMA)
         yield IndexStore(folder, db)
     except (sqlite3.DatabaseError, FileExistsError, NotADirectoryError, PermissionError) as error:
-        raise RunError(f"Cannot use {path}: {error}. Check the folder and the free space, or choose another.") from error
+        raise RunError(
+            f"Cannot use {path}: {error}. Check the folder and the free space, or choose another."
+        ) from error
     finally:
         if db:
             db.close()
