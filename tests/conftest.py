@@ -24,3 +24,25 @@ def cluster():
 
     with connected("local", 2):
         yield "local"
+
+
+@pytest.fixture
+def eyes(monkeypatch, tmp_path_factory):
+    """The toy detector, which with toy encoders stands in for the real ones."""
+    import toy_eyes
+
+    return toy_eyes.install(monkeypatch, tmp_path_factory.getbasetemp() / "cache")
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Runs `semlens` in this process, and returns its exit status, output and errors."""
+    from semlens.cli import main
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["semlens", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return run

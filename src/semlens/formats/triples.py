@@ -30,7 +30,7 @@ _HEADERS = (
     "weight|count|score|confidence|frequency|freq|w",
 )
 _KNOWN_RELATION = re.compile(rf"/r/.*|(?:not)?(?:{'|'.join(RELATIONS)})", re.I)
-_DUMP_WEIGHT = re.compile(r'"weight": *([-+.\deE]+)')
+_DUMP_WEIGHT = re.compile(r'"weight": *([-+.\deE]+) *[,}]')
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
 _SAMPLE = 200
 

@@ -182,7 +182,7 @@ class BlipView:
     def _generated(self, answers: Tensor, states: Tensor, mask: Tensor) -> list[str]:
         """The greedy answers. They are a word or two long, so a cache would save nothing."""
         stop = self._model.config.text_config.sep_token_id
-        for _ in range(SHORT_REPLY_TOKENS):
+        for _ in range(SHORT_REPLY_TOKENS + 1 - answers.shape[1]):
             if not (going := answers[:, -1] != stop).any():
                 break
             following = torch.full_like(answers[:, 0], stop)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from semlens.core import InputError
 from semlens.formats.images import Picture, as_picture
-from semlens.models import Answer, Answerer, Model, OpenQuestion, View, load_model, reply
+from semlens.models import Answer, Answerer, Model, OpenQuestion, View, load_model, reply, weigh
 from semlens.reasoning.mixing import WEIGHT, mix, vote
 from semlens.reasoning.versions import versions
 from semlens.reasoning.wrapping import Wrapper, check_listed, keeping
@@ -51,6 +51,9 @@ class EnsembleView:
 
     def reply(self, questions: Sequence[OpenQuestion]) -> list[str | None]:
         return reply(self._view, questions)
+
+    def weigh(self, questions: Sequence[OpenQuestion]) -> list[list[tuple[str, float]]]:
+        return weigh(self._view, questions)
 
     def suggest(self, names: Sequence[str], count: int) -> list[str] | None:
         return self._view.suggest(names, count)

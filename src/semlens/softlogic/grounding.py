@@ -123,6 +123,9 @@ class _Grounder:
     def _written(self, rows: Rows) -> Ground:
         rule, size = self._rule, len(rows.slack)
         everywhere, sizes = np.arange(size), dict[str, Floats]()
+        bindings = {name: column for name, column in rows.columns.items() if isinstance(name, str)}
+        if not size:
+            return Ground(sparse.csr_array((0, self._database.unknowns)), rows.slack, bindings)
         members = {number: self._members(source, rows, sizes) for number, source in self._sums.items()}
         with np.errstate(all="ignore"):
             offsets, entries = np.zeros(size) + evaluated(rule.constant, sizes), []
@@ -143,7 +146,7 @@ class _Grounder:
             raise InputError(f"{rule.place}: a coefficient is infinite. Guard an empty sum's size, as in @Max[1, |X|].")
         highest = offsets + np.bincount(everywhere.repeat(counts), np.maximum(matrix.data, 0), size)
         kept = np.flatnonzero((counts > 0) & ((highest > NOTHING) | (rule.kind == "equation")))
-        bindings = {name: column[kept] for name, column in rows.columns.items() if isinstance(name, str)}
+        bindings = {name: column[kept] for name, column in bindings.items()}
         return Ground(matrix if len(kept) == size else matrix[kept], offsets[kept], bindings)
 
     def _members(self, source: Source, rows: Rows, sizes: dict[str, Floats]) -> tuple[Ints, Ints]:

@@ -47,16 +47,16 @@ class Program:
 
     def solve(self, observed: Data, target: Data) -> Solution:
         """The likeliest values of the `target` atoms. Whatever is not listed of another predicate is 0."""
-        field = self._field(observed, target)
+        field = self.ground(observed, target)
         return Solution(field, field.solve())
 
     def learn(self, observed: Data, target: Data, truth: Data) -> Program:
         """The same rules, with the weights that bring the targets nearest to `truth`, which may list only some."""
-        weights = learned_weights(self._field(observed, target), self._tables(truth, "truth"))
+        weights = learned_weights(self.ground(observed, target), self._tables(truth, "truth"))
         rules = [replace(rule, weight=weight) for rule, weight in zip(self.rules, weights, strict=True)]
         return Program(rules, memory=self._memory)
 
-    def _field(self, observed: Data, target: Data) -> Field:
+    def ground(self, observed: Data, target: Data) -> Field:
         known, unknown = self._tables(observed), self._tables(target, "target")
         if missing := sorted(name for key, (name, _) in self._predicates.items() if key not in known | unknown):
             raise InputError(

@@ -84,7 +84,7 @@ def corpus_guided(description: Description, knowledge: Knowledge) -> str:
     (first, *others), (_, verb), place, preposition = viterbi([nouns, verbs, scenes, prepositions])
     event, be = event_of(Relation(0, verb, 1)), noun(entities[first].name).be
     link = (
-        f"{be} {participle(event.verb)} {event.preposition}"
+        f"{be} {participle(event.verb, event.preposition)}"
         if event
         else f"{be} {verb.replace('have', 'with').replace('with', 'near')}"
     )

@@ -18,9 +18,16 @@ CAPTION_PROMPT = "Write a short caption for this photo."
 
 _LONGEST = 1000
 _OPENING = re.compile(
-    r"^(?:in (?:the|this) (?:image|picture|photo),? ?|(?:the|this) (?:image|picture|photo) (?:shows|depicts|is of) )?"
+    r"^(?:in the (?:fore|back)ground(?: of (?:the|this) \w+)?,? )?"
+    r"(?:in (?:the|this) (?:image|picture|photo),? ?|(?:the|this) (?:image|picture|photo) (?:shows|depicts|is of) )?"
     r"(?:(?:we|i|you) can (?:also )?see |there (?:is|are) )?",
     re.I,
+)
+_CLAUSE = re.compile(r",? (?:while|and there (?:is|are)) |, (?:and|but) (?=the \w+ (?:is|are|has)\b)")
+# In "The boat is long. It is red", the pronoun stands for the first subject.
+_SUBJECT, _PRONOUN = (
+    re.compile(r"(?:\w+ ){0,3}?\w+(?= (?:is|are|has|have) )"),
+    re.compile(r"^(?:it|they|he|she)\b", re.I),
 )
 # Text on a sign names nothing in the picture.
 _QUOTED = re.compile(r"""(?:that )?(?:says|reads|reading|saying)? ?"[^"]*(?:"|$)""")
@@ -34,13 +41,20 @@ def narrate(view: View, prompts: Sequence[str]) -> list[str]:
 
 def told_scenes(texts: Sequence[str]) -> list[Scene]:
     """A scene for each text, in which a name stands for one entity. A lone noun is an entity."""
-    parts = [[_OPENING.sub("", _QUOTED.sub("", part)) for part in sentences(text)] for text in texts]
+    parts = list(map(_phrases, texts))
     scenes = iter(caption_scenes([part for own in parts for part in own]))
     joined = (_joined(islice(scenes, len(own))) for own in parts)
     return [
         Scene((Entity(name),)) if not scene.entities and _is_name(name := text.strip(" .").lower()) else scene
         for text, scene in zip(texts, joined, strict=True)
     ]
+
+
+def _phrases(text: str) -> list[str]:
+    clauses = (clause for sentence in sentences(_QUOTED.sub("", text)) for clause in _CLAUSE.split(sentence))
+    first, *others = [_OPENING.sub("", clause) for clause in clauses] or [""]
+    subject = _SUBJECT.match(first)
+    return [first, *(_PRONOUN.sub(lambda it: subject[0] if subject else it[0], other) for other in others)]
 
 
 def _is_name(text: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from semlens.core import Relation
-from semlens.knowledge.naming import naming
+from semlens.knowledge.naming import is_person, naming
 from semlens.knowledge.store import concept
 from semlens.language import noun
 from semlens.language.questioning.vocabulary import listed as colours_listed
@@ -12,7 +12,7 @@ from semlens.language.rewriting.vocabulary import being
 from semlens.language.words import likeliest
 from semlens.reasoning.describing.graph import Description, Event, event_of, is_activity
 from semlens.reasoning.describing.revising import area
-from semlens.reasoning.describing.words import listed
+from semlens.reasoning.describing.words import listed, places
 
 _NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five"}
 _SURE_PLACE = 0.6
@@ -37,7 +37,10 @@ def caption(description: Description) -> str:
         return " ".join(words)
 
     objects = {relation.object for relation in scene.relations}
-    subjects = sorted({relation.subject for relation in scene.relations}, key=lambda index: (index in objects, index))
+    subjects = sorted(
+        {relation.subject for relation in scene.relations},
+        key=lambda index: (index in objects, not being(scene.entities[index].name), index),
+    )
     is_place = [concept(entity.name) == place.name for entity in scene.entities]
     parts = [chain(index) for index in subjects if index not in said and len(said) < _NAMED]
     others = []
@@ -47,7 +50,8 @@ def caption(description: Description) -> str:
     if parts and others:
         parts[-1] += f" {'and' if ' with ' in parts[-1] else 'with'} {listing(others)}"
     parts = parts or others
-    located = any(place.name in scene.entities[index].name for index in said) or _has_location(description, said)
+    words = {word for index in said for name in [concept(scene.entities[index].name)] for word in (name, *name.split())}
+    located = not words.isdisjoint([*places(), "room"]) or _has_location(description, said)
     if located or place.confidence < _SURE_PLACE:
         return sentence(listing(parts) or "nothing was recognised")
     if parts and not subjects and not any(being(scene.entities[index].name) for index in said):
@@ -67,9 +71,7 @@ def clauses(description: Description) -> str:
     def clause(event: Event) -> str:
         agent, *others = event.roles.values()
         be = "might be" if event.guess else noun(scene.entities[agent].name).be
-        return " ".join(
-            filter(None, [named(agent), be, participle(event.verb), event.preposition, *map(named, others)])
-        )
+        return " ".join([named(agent), be, participle(event.verb, event.preposition), *map(named, others)])
 
     lines = list(map(clause, description.events))
     for relation in (relation for relation in scene.relations if not event_of(relation)):
@@ -107,15 +109,15 @@ def phrase(description: Description, index: int) -> str:
     return f"{_NUMBERS[count]} {words}" if name.number == "plural" and count in _NUMBERS and not many else many + words
 
 
-def participle(verb: str) -> str:
+def participle(verb: str, preposition: str = "") -> str:
     """
-    >>> list(map(participle, ["swim", "ride", "lie", "visit", "ski", "park"]))
-    ['swimming', 'riding', 'lying', 'visiting', 'skiing', 'parked']
+    >>> [participle(*words.split()) for words in ("swim", "ride", "tie", "visit", "cover", "cover in")]
+    ['swimming', 'riding', 'tying', 'visiting', 'covering', 'covered in']
     """
     stem = verb + verb[-1] * bool(re.fullmatch("[^aeiou]*[aeiou][^aeiouwxy]", verb))
-    if verb in listed("passive"):
-        return stem.removesuffix("e") + "ed"
-    return conjugated(verb, "VG") if stem == verb else stem + "ing"
+    if preposition and verb in listed("passive"):
+        return f"{stem.removesuffix('e')}ed {preposition}"
+    return f"{conjugated(re.sub('ie$', 'y', verb), 'VG') if stem == verb else stem + 'ing'} {preposition}".strip()
 
 
 def listing(parts: list[str]) -> str:
@@ -128,15 +130,16 @@ def sentence(words: str) -> str:
 
 def _participial(relation: Relation) -> str:
     if event := event_of(relation):
-        return f"{participle(event.verb)} {event.preposition}".strip()
+        return participle(event.verb, event.preposition)
     return {"have": "with", "on middle of": "in the middle of"}.get(relation.predicate) or re.sub(
         r"^(on|in|at) (side|edge|back|bottom|end|corner|center) of", r"\1 the \2 of", relation.predicate
     )
 
 
 def _owner(description: Description) -> str:
-    """Whose a hand or a head is, where the graph has just one being."""
+    """Whose a hand or a head is, where the graph has just one person, or else one animal."""
     beings = [noun(entity.name) for entity in description.scene.entities if being(entity.name)]
+    beings = [own for own in beings if is_person(own)] or beings
     if len(beings) != 1:
         return "the"
     if beings[0].number != "plural" and (beings[0] in naming().male or beings[0] in naming().female):
@@ -148,7 +151,7 @@ def _noticed(description: Description, index: int) -> bool:
     scene = description.scene
     entity = scene.entities[index]
     large = entity.xyxy is not None and area(entity.xyxy) > _NOTICED * (scene.width or 0) * (scene.height or 0)
-    return "caption" in description.sources[index] or large
+    return ("caption" in description.sources[index] or large) and concept(entity.name) not in listed("parts")
 
 
 def _has_location(description: Description, said: set[int]) -> bool:

@@ -32,8 +32,8 @@ _NOISE = re.compile(
 
 def question_triples(question: str) -> list[Triple]:
     """
-    >>> question_triples("What color is the bus?"), question_triples("What is the man holding?")
-    ([('bus', 'color', '?x')], [('man', 'hold', '?x')])
+    >>> question_triples("What color is the bus?"), question_triples("Who wears the hat?")
+    ([('bus', 'color', '?x')], [('?x', 'wear', 'hat')])
     """
     text = " ".join(_NOISE.sub("", question.lower().partition(",")[0]).strip("?.! ").split())
     text = _NAMED.sub(lambda named: f"what {named[1] or ''} is {named[2]}".replace("  ", " "), text)

@@ -12,6 +12,7 @@ from semlens.reasoning.explaining.questions import FOCUS, TRAITS, Triple
 from semlens.softlogic import Program, Solution
 
 _SHOWN = 5
+_KNOWN = {"Kind": "is a", "Denied": "does not go with"}
 
 
 @cache
@@ -55,6 +56,7 @@ def atoms(
         "Word": {word: prior / best for word, prior in priors.items()},
         "Asked": asked,
         "Seen": seen,
+        "Shown": [end for triple in seen if triple[1] not in TRAITS for end in triple[::2] if end not in about],
         "About": concerned | dict.fromkeys(about, 1.0),
         "Near": near,
         "Listed": listed,
@@ -73,10 +75,10 @@ def _evidence(word: str, solution: Solution) -> list[dict[str, Any]]:
         for predicate, *constants, _ in push["atoms"]:
             if predicate in ("Seen", "Attached"):
                 forces["picture", tuple(constants[-3:])] += push["force"]
-            elif predicate in ("Kind", "Denied"):
-                forces[
-                    "knowledge", (constants[0], "is a" if predicate == "Kind" else "does not go with", constants[1])
-                ] += push["force"]
+            elif predicate == "Shown":
+                forces["picture", ("picture", "shows", constants[0])] += push["force"]
+            elif predicate in _KNOWN:
+                forces["knowledge", (constants[0], _KNOWN[predicate], constants[1])] += push["force"]
     return [
         {"answer": word, "triple": list(triple), "source": source, "force": round(force, 4)}
         for (source, triple), force in forces.items()

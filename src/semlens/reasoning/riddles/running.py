@@ -57,7 +57,7 @@ class Riddler:
         self.solver = Solver(words, kept_vectors(load_text_encoder(WORD_ENCODER, device), words, progress), known)
 
     def __call__(self, images: Picture | Sequence[Picture]) -> dict[str, Any]:
-        return self.solver.solve(self.scores(_pictures(images)), self._reweighting, self._top)
+        return self.solver.solve(self.scores(pictures_of(images)), self._reweighting, self._top)
 
     def scores(self, pictures: Sequence[Image]) -> Any:
         """How well each word of the vocabulary labels each picture."""
@@ -69,7 +69,7 @@ def riddle(images: Picture | Sequence[Picture], **settings: Any) -> dict[str, An
 
     `settings` are `top`, `reweighting`, `encoder`, `knowledge`, `device` and `progress`.
     """
-    pictures = _pictures(images)
+    pictures = pictures_of(images)
     return Riddler(**settings)(pictures)
 
 
@@ -86,7 +86,7 @@ def riddle_batch(file: str | os.PathLike[str], **settings: Any) -> Iterator[dict
             yield {"images": list(names), "answers": [], "error": str(error)}
 
 
-def _pictures(images: Picture | Sequence[Picture]) -> list[Image]:
+def pictures_of(images: Picture | Sequence[Picture]) -> list[Image]:
     given = [images] if isinstance(images, str | os.PathLike | Image) else list(images)
     _check_count(len(given))
     first, *others = map(as_picture, given)

@@ -14,7 +14,7 @@ REWEIGHTINGS = ("gur", "bur", "ur")
 # What each picture is about.
 FIRST_STAGE = Program("""
 10: Label(P, T) = Target(P, T) ^2
-3: Seed(P, S) & Related(S, T) -> Target(P, T) ^2
+10: Seed(P, S) & Related(S, T) -> Target(P, T) ^2
 1: Target(P, T) & Similar(T, U) & Listed(P, U) -> Target(P, U) ^2
 Target(P, +T) <= 60 .
 """)
@@ -26,9 +26,9 @@ SECOND_STAGE = Program("""
 Answer(+T) <= 2 .
 """)
 
-_LABELS, _SEEDS, _NEIGHBOURS, _POOLED = 500, 20, 10, 200
+_LABELS, _SEEDS, _NEIGHBOURS, _POOLED = 500, 20, 20, 200
 # Cosines between words that count as nothing and as the same, and the share that knowledge has in relatedness.
-_UNLIKE, _ALIKE, _KNOWN = 0.3, 0.9, 0.5
+_UNLIKE, _ALIKE, _KNOWN = 0.3, 0.9, 0.8
 _SIMILAR = 0.8
 _GENERALITY, _REWEIGHTING = 0.02, 0.25
 
@@ -47,6 +47,7 @@ class Solver:
 
     def solve(self, scores: Scores, reweighting: str, count: int) -> dict[str, Any]:
         labels = self._reweighted(_confidences(scores), reweighting)
+        labels /= labels.max() or 1
         seeds = {(at, word): row[word] for at, row in enumerate(labels) for word in _best(row, _SEEDS)}
         related = self._related(sorted({word for _, word in seeds}))
         listed = {(at, word): row[word] for at, row in enumerate(labels) for word in _best(row, _LABELS)}

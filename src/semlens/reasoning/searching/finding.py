@@ -18,7 +18,7 @@ from semlens.reasoning.searching.queries import Alternative, formula_of, parse_q
 from semlens.reasoning.searching.store import open_index
 
 # What a full match of the graph adds to the cosine, and what a trace of a denied thing takes from it.
-_GRAPH, _DENIAL = 0.06, 0.2
+_GRAPH, _DENIAL = 0.08, 0.2
 _PRESENT, _TRACE = 0.5, 0.3
 # How much naming a thing raises the cosine where it is as likely present as not, and how fast that changes.
 _GAIN, _GAIN_SCALE = 0.008, 0.01

@@ -3,7 +3,7 @@
 import operator
 import re
 from functools import reduce
-from itertools import product
+from itertools import groupby, product
 from typing import NamedTuple
 
 from semlens.core import Atom, Formula, InputError
@@ -147,9 +147,10 @@ def _denied(words: list[str], wanted: list[str]) -> list[str]:
 
 def _choices(words: list[str]) -> list[str]:
     """What follows the last choice goes with each one that lacks its like, and so does what precedes the first."""
-    if "or" not in words[1:-1]:
+    parts = [list(part) for between, part in groupby(words, {"or", ","}.__contains__) if not between]
+    if "or" not in words or len(parts) < 2:
         return [" ".join(words)]
-    first, *others = parts = [part.split() for part in re.split(r"(?:, )?\bor\b|,", " ".join(words)) if part.strip()]
+    first, *others = parts
     last = parts[-1]
     start = max((at + 1 for at, word in enumerate(first) if _links(word)), default=0)
     end = next((at for at, word in enumerate(last) if at and _links(word)), len(last))

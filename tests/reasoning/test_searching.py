@@ -1,0 +1,130 @@
+import json
+import os
+import sqlite3
+
+import numpy as np
+import pytest
+import toy_eyes
+from toy_world import picture, seen
+
+import semlens
+from semlens.core import InputError, RunError
+
+PHOTOS = {
+    "dog.png": ["dog"], "both.png": ["dog", "cat"], "sub/cat.png": ["cat"], "rain.png": ["dog", "umbrella"],
+    "food.png": ["pizza", "broccoli"],
+}  # fmt: skip
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for name, things in PHOTOS.items():
+        (path := tmp_path / "photos" / name).parent.mkdir(parents=True, exist_ok=True)
+        picture(things).save(path)
+    return tmp_path / "photos"
+
+
+def captioner(image, prompt):
+    things = seen(image)
+    return 0.9 if prompt.endswith("?") else {"umbrella": "A brown dog under an umbrella."}.get(max(things), "")
+
+
+def images(index, query):
+    return [result["image"] for result in semlens.find(index, query)["results"]]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("a dog and no cat", {"dog.png", "rain.png"}),
+        ("a dog without a cat or an umbrella", {"dog.png"}),
+        ("a cat or a pizza", {"both.png", "sub/cat.png", "food.png"}),
+        ("no animals", {"food.png"}),
+        ("an elephant and no dog", set()),
+    ],
+)
+def test_logic_is_honoured(eyes, folder, tmp_path, query, expected):
+    semlens.index(folder, tmp_path / "index", captioner)
+    assert set(images(tmp_path / "index", query)) == expected
+
+
+def test_a_result_says_what_matched(eyes, folder, tmp_path):
+    semlens.index(folder, tmp_path / "index", captioner)
+    [best] = semlens.find(tmp_path / "index", "a brown animal under an umbrella near a fence, no cat", top=1)["results"]
+    assert best["image"] == "rain.png" and "fence" in best["missing"]
+    assert {"animal (dog)", "brown animal (brown dog)", "animal under umbrella (dog under umbrella)", "no cat"} <= {
+        *best["matched"]
+    }
+
+
+def test_only_what_is_new_is_looked_at(eyes, folder, tmp_path):
+    out = tmp_path / "index"
+    assert semlens.index(folder, out, "none")["added"] == eyes.calls == 5
+    assert semlens.index(folder, out, "none")["added"] == 0
+    (folder / "dog.png").rename(folder / "moved.png")
+    (folder / "food.png").unlink()
+    picture(["clock"]).save(folder / "sub/cat.png")
+    os.utime(folder / "sub/cat.png", (1, 1))
+    (folder / "bad.jpg").write_text("no picture")
+    summary = semlens.index(folder, out, "none")
+    assert [summary[key] for key in ("images", "added", "removed", "skipped")] == [4, 2, 2, 1] and eyes.calls == 6
+    assert images(out, "a clock or a pizza") == ["sub/cat.png"]
+    assert images(out, "a dog")[0] == "moved.png"
+
+
+def test_an_interrupted_index_can_be_searched_and_continues(eyes, folder, tmp_path):
+    def tiring(image, prompt):
+        if eyes.calls == 3:
+            raise KeyboardInterrupt
+        return ""
+
+    with pytest.raises(KeyboardInterrupt):
+        semlens.index(folder, tmp_path / "index", tiring)
+    assert len(images(tmp_path / "index", "a dog")) == 2
+    assert semlens.index(folder, tmp_path / "index", tiring)["added"] == 3
+
+
+def test_another_folder_or_model_is_refused_and_a_moved_folder_is_not(eyes, folder, tmp_path):
+    semlens.index(folder, out := tmp_path / "index", "none")
+    with pytest.raises(RunError, match="is the index of"):
+        semlens.index(folder / "sub", out, "none")
+    assert semlens.index(folder := folder.rename(tmp_path / "moved"), out, "none")["added"] == 0
+    picture(["skis"]).save(folder / "new.png")
+    with pytest.raises(RunError, match="made with --model none"):
+        semlens.index(folder, out, captioner)
+    assert semlens.find(out, "a dog")["results"][0]["path"] == str(folder / "dog.png")
+
+
+def test_format_1_opens_and_a_later_one_is_refused(eyes, tmp_path):
+    db = sqlite3.connect(tmp_path / "index.sqlite", autocommit=True)
+    db.executescript("""
+        CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+        CREATE TABLE files (name TEXT PRIMARY KEY, size INTEGER, modified INTEGER, digest TEXT);
+        CREATE TABLE scenes (digest TEXT PRIMARY KEY, vector BLOB, terms TEXT, description TEXT);
+        INSERT INTO files VALUES ('a.png', 1, 1, 'd');
+        INSERT INTO settings VALUES ('encoder', '"toy"'), ('encoder_revision', 'null'), ('encoder_identity', '"toy"'),
+            ('folder', '"photos"'), ('searched', '["dog"]');
+        PRAGMA user_version = 1;
+    """)
+    vector, terms = np.asarray(toy_eyes.Encoder().embed(["dog"]), "<f2"), {"dog": 1, "dog\tred": 1}
+    db.execute(
+        "INSERT INTO scenes VALUES ('d', ?, ?, '{\"caption\": \"A dog.\"}')", (vector.tobytes(), json.dumps(terms))
+    )
+    [result] = semlens.find(tmp_path, "a red dog")["results"]
+    assert (result["matched"], result["caption"]) == (["dog", "red dog"], "A dog.")
+    db.execute("PRAGMA user_version = 2")
+    db.close()
+    with pytest.raises(RunError, match="newer semlens"):
+        semlens.find(tmp_path, "a dog")
+
+
+def test_the_commands(eyes, command, folder, tmp_path):
+    assert "holds no index" in command("find", tmp_path, "a dog")[2]
+    assert "holds 5 images" in command("index", folder, "--out", out := tmp_path / "index", "--model", "none")[1]
+    assert "dog.png  matched: dog, no cat" in command("find", out, "a dog and no cat")[1]
+    (batch := tmp_path / "queries.jsonl").write_text('{"query": "a cat"}\n\n{"Query": "pizza\'); DROP TABLE files"}\n')
+    lines = map(json.loads, command("find", out, "--batch", batch, "--json", "--top", 1)[1].splitlines())
+    assert [line["results"][0]["image"] for line in lines] == ["sub/cat.png", "food.png"]
+    batch.write_text('{"query": "a cat"}\n{"query": "?"}\n')
+    with pytest.raises(InputError, match="line 2: The query"):
+        semlens.find_batch(out, batch)
