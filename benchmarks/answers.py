@@ -95,7 +95,8 @@ def compare(items: list[Item]) -> None:
             [(r["answer"] != r["model_answer"], b > a, b < a, bool(r["evidence"])) for _, a, b, r in chosen], axis=0
         )
         print(
-            f"{name} ({len(chosen)}): bare {d['first']:.3f}, reasoned {d['second']:.3f} ({d['low']:+.3f} to {d['high']:+.3f}); "
+            f"{name} ({len(chosen)}): bare {d['first']:.3f}, reasoned {d['second']:.3f} "
+            f"({d['low']:+.3f} to {d['high']:+.3f}); "
             f"{changed} changed, {better} for the better and {worse} for the worse; {shown} with evidence"
         )
 

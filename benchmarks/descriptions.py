@@ -20,8 +20,16 @@ from semlens.language import noun
 from semlens.reasoning.describing.running import METHODS, Describer
 
 METRICS = ["bleu4", "rouge_l", "cider", "sparcs", "lens"]
-SHORT = {"table": "dining table", "ball": "sports ball", "phone": "cell phone", "remote": "remote control",
-         "racket": "tennis racket", "racquet": "tennis racket", "mouse": "computer mouse", "bat": "baseball bat"}  # fmt: skip
+SHORT = {
+    "table": "dining table",
+    "ball": "sports ball",
+    "phone": "cell phone",
+    "remote": "remote control",
+    "racket": "tennis racket",
+    "racquet": "tennis racket",
+    "mouse": "computer mouse",
+    "bat": "baseball bat",
+}
 
 
 def mentions(text: str, names: dict[str, str]) -> set[str]:
@@ -70,8 +78,9 @@ def main() -> None:
             "corpus"
         ]
         print(
-            f"{name}: {invented} invented and {unlabelled} unlabelled of {total} mentions; {(total - unlabelled) / there:.2f} of "
-            f"the labels named; " + ", ".join(f"{metric} {value:.3f}" for metric, value in scores.items())
+            f"{name}: {invented} invented and {unlabelled} unlabelled of {total} mentions; "
+            f"{(total - unlabelled) / there:.2f} of the labels named; "
+            + ", ".join(f"{metric} {value:.3f}" for metric, value in scores.items())
         )
 
 

@@ -2,8 +2,8 @@
 
     python benchmarks/psl.py PSL/drug-interaction [--peer-python PEER/bin/python] [--copies 10] [--random 500]
 
-PEER is an environment with pslpython, and Java is on PATH. Each run is a fresh process that reads plain files and prints
-every value. Both sets of values are priced by semlens. `--copies` also times so many unconnected copies of the data.
+PEER is an environment with pslpython, and Java is on PATH. Each run is a fresh process that reads plain files and
+prints every value. semlens prices both sets of values. `--copies` also times so many unconnected copies of the data.
 """
 
 import argparse
@@ -72,9 +72,7 @@ def against_exact(count: int) -> None:
             found = None
         infeasible, disagreements = infeasible + (least is None), disagreements + ((least is None) != (found is None))
         errors += [abs(found - least) / max(least, 1)] if None not in (least, found) else []
-    print(
-        f"{count} random programs: objectives within {max(errors):.1e}; {infeasible} infeasible, {disagreements} disputed"
-    )
+    print(f"{count} programs: objectives within {max(errors):.1e}; {infeasible} infeasible, {disagreements} disputed")
 
 
 def main() -> None:

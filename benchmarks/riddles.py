@@ -27,9 +27,7 @@ def main() -> None:
     riddler, words, started = Riddler(knowledge=args.knowledge), vocabulary(), time.perf_counter()
     scores = [riddler.scores(pictures_of(as_picture(args.riddles / row["file"]))) for row in rows]
     known = sum(row["answer"] in words for row in rows)
-    print(
-        f"Labels take {(time.perf_counter() - started) / len(rows):.2f} s a riddle. {known} answers are in the vocabulary."
-    )
+    print(f"Labels take {(time.perf_counter() - started) / len(rows):.2f} s a riddle; {known} answers are known words.")
     for way in ("labels", *REWEIGHTINGS):
         started = time.perf_counter()
         guesses = [

@@ -27,9 +27,15 @@ from semlens.language import noun
 from semlens.reasoning.searching.finding import Finder
 
 QUERIES = [
-    "a dog on grass and no people", "a red bus", "a man riding a horse or a bike", "a kitchen without a sink or an oven",
-    "two children playing with a ball on a beach", "a car that is not red", "animals and no fence", "people",
-]  # fmt: skip
+    "a dog on grass and no people",
+    "a red bus",
+    "a man riding a horse or a bike",
+    "a kitchen without a sink or an oven",
+    "two children playing with a ball on a beach",
+    "a car that is not red",
+    "animals and no fence",
+    "people",
+]
 
 
 def by_embedding(finder: Finder, query: str) -> list[str]:

@@ -30,7 +30,8 @@ def assertion(relation, head, tail, weight):
     [
         "dog\tIsA\tpet\t2.5\nice cream\tAtLocation\toven\t-1\ndog\tCapableOf\tbark\n",
         "IsA\tDogs\ta pet\t2.5\nNotAtLocation\tice_cream\tthe oven\t1\nCapableOf\tdog\tbark\t1\n",
-        "\ufeffMy facts\r\n\r\nWeight;Object;Predicate;Subject\r\n2,5;pet;is a;dog\r\n;;;\r\n-1;oven;at_location;ice cream\r\n;bark;capableof;DOG",
+        "\ufeffMy facts\r\n\r\nWeight;Object;Predicate;Subject\r\n2,5;pet;is a;dog\r\n;;;\r\n"
+        "-1;oven;at_location;ice cream\r\n;bark;capableof;DOG",
         'dog, IsA, pet, 2\ndog,IsA,pet,0.5\n"ice cream",AtLocation,oven,-1\ndog,CapableOf,bark\n',
         "\n".join(json.dumps(dict(zip(("head", "relation", "tail", "weight"), fact, strict=True))) for fact in FACTS),
         gzip.compress(

@@ -88,7 +88,8 @@ def test_another_folder_or_model_is_refused_and_a_moved_folder_is_not(eyes, fold
     semlens.index(folder, out := tmp_path / "index", "none")
     with pytest.raises(RunError, match="is the index of"):
         semlens.index(folder / "sub", out, "none")
-    assert semlens.index(folder := folder.rename(tmp_path / "moved"), out, "none")["added"] == 0
+    folder = folder.rename(tmp_path / "moved")
+    assert semlens.index(folder, out, "none")["added"] == 0
     picture(["skis"]).save(folder / "new.png")
     with pytest.raises(RunError, match="made with --model none"):
         semlens.index(folder, out, captioner)
@@ -120,7 +121,8 @@ def test_format_1_opens_and_a_later_one_is_refused(eyes, tmp_path):
 
 def test_the_commands(eyes, command, folder, tmp_path):
     assert "holds no index" in command("find", tmp_path, "a dog")[2]
-    assert "holds 5 images" in command("index", folder, "--out", out := tmp_path / "index", "--model", "none")[1]
+    out = tmp_path / "index"
+    assert "holds 5 images" in command("index", folder, "--out", out, "--model", "none")[1]
     assert "dog.png  matched: dog, no cat" in command("find", out, "a dog and no cat")[1]
     (batch := tmp_path / "queries.jsonl").write_text('{"query": "a cat"}\n\n{"Query": "pizza\'); DROP TABLE files"}\n')
     lines = map(json.loads, command("find", out, "--batch", batch, "--json", "--top", 1)[1].splitlines())

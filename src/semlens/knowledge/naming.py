@@ -82,8 +82,8 @@ def confusable(first: Noun, second: Noun) -> bool:
 def is_kind(name: str, kind: str) -> bool:
     """Whether whatever has the first name also has the second.
 
-    >>> [is_kind(*pair) for pair in (("puppies", "animal"), ("skier", "people"), ("hot dog", "dog"), ("sign", "stop sign"))]
-    [True, True, False, False]
+    >>> is_kind("puppy", "animal"), is_kind("boy", "people"), is_kind("hot dog", "dog"), is_kind("sign", "stop sign")
+    (True, True, False, False)
     """
     return not kinds_of(name).isdisjoint(meanings_of(kind))
 

@@ -114,7 +114,7 @@ class BlipView:
         size, words = BATCH if self._owner.shared else 1, list[str]()
         with torch.inference_mode(), quiet():
             for start in range(0, len(unlisted), size):
-                words += self._generated(*self._encoded(unlisted[start : start + size]))
+                words += self._words(self._generated(*self._encoded(unlisted[start : start + size])))
             replies = iter(words)
             return [self._likeliest_option(question) if question.options else next(replies) for question in questions]
 
@@ -125,8 +125,8 @@ class BlipView:
                 start, states, mask = self._encoded([self._owner.prompt(question)])
                 [likely] = likely_openings(self._decoded(start, states, mask)[:, -1])
                 answers = torch.tensor([[int(start), token] for token in likely], device=start.device)
-                words = self._generated(answers, states.repeat(len(likely), 1, 1), mask.repeat(len(likely), 1))
-                results.append(list(zip(words, likely.values(), strict=True)))
+                tokens = self._generated(answers, states.repeat(len(likely), 1, 1), mask.repeat(len(likely), 1))
+                results.append(list(zip(self._words(tokens), likely.values(), strict=True)))
         return results
 
     def suggest(self, names: Sequence[str], count: int) -> list[str]:
@@ -179,7 +179,7 @@ class BlipView:
         ).logits
         return logits
 
-    def _generated(self, answers: Tensor, states: Tensor, mask: Tensor) -> list[str]:
+    def _generated(self, answers: Tensor, states: Tensor, mask: Tensor) -> list[list[int]]:
         """The greedy answers. They are a word or two long, so a cache would save nothing."""
         stop = self._model.config.text_config.sep_token_id
         for _ in range(SHORT_REPLY_TOKENS + 1 - answers.shape[1]):
@@ -188,7 +188,11 @@ class BlipView:
             following = torch.full_like(answers[:, 0], stop)
             following[going] = self._decoded(answers[going], states[going], mask[going])[:, -1].argmax(-1)
             answers = torch.cat([answers, following[:, None]], dim=1)
-        words = self._owner.processor.tokenizer.batch_decode(answers[:, 1:].tolist(), skip_special_tokens=True)
+        tokens: list[list[int]] = answers[:, 1:].tolist()
+        return tokens
+
+    def _words(self, tokens: list[list[int]]) -> list[str]:
+        words = self._owner.processor.tokenizer.batch_decode(tokens, skip_special_tokens=True)
         return [_SPACED_MARK.sub(r"\1\2", text) for text in words]
 
     def _likeliest_option(self, question: OpenQuestion) -> str:

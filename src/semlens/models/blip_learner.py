@@ -60,4 +60,4 @@ class _View(BlipView):
 
     def write(self, prompts: Sequence[str], limit: int) -> list[Turn]:
         with torch.inference_mode(), quiet():
-            return [Turn(prompt, tuple(self._generated([prompt])[0][:limit])) for prompt in prompts]
+            return [Turn(prompt, tuple(self._generated(*self._encoded([prompt]))[0][:limit])) for prompt in prompts]

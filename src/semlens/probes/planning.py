@@ -64,7 +64,7 @@ def plan_probes(
     if tools.detector and all(sample.scene for sample in samples):
         raise InputError(f"--detector has no use with {source}, whose objects are labelled. Leave it out.")
     if not tools.detector and _needs_detector(samples, named, kinds):
-        from semlens.probes.detection import DEFAULT_DETECTOR
+        from semlens.formats.classes import DEFAULT_DETECTOR
 
         tools = replace(tools, detector=DEFAULT_DETECTOR)
     if tools.detector:

@@ -77,7 +77,7 @@ class Table:
         """The first row of each atom, or -1."""
         self._whole = self._whole or Index(self.columns, np.arange(len(self)), self.radix)
         starts, counts = self._whole.find(columns, len(columns[0]))
-        return np.where(counts, np.append(self._whole.rows, -1)[starts], -1)
+        return np.asarray(np.where(counts, np.append(self._whole.rows, -1)[starts], -1))
 
 
 class Database:
@@ -113,7 +113,7 @@ class Database:
     def texts(self, numbers: Iterable[Any]) -> list[str]:
         return [_text(self.constants[number]) for number in numbers]
 
-    def spelled(self, table: Table, row: int) -> str:
+    def spelled(self, table: Table, row: Any) -> str:
         return spelled(table.name, self.texts(column[row] for column in table.columns))
 
     def _learn(self, column: Sequence[Any]) -> Ints:

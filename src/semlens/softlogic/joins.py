@@ -38,7 +38,7 @@ class Rows(NamedTuple):
         arguments = self.arguments(atom, database)
         if not atom.compares:
             table = database.tables[atom.key]
-            return table.values[table.rows(arguments)] > 0
+            return np.asarray(table.values[table.rows(arguments)] > 0)
         first, second = (database.order[column] for column in arguments) if atom.predicate == "%" else arguments
         return np.asarray(first < second if atom.predicate == "%" else (first == second) == (atom.predicate == "=="))
 

@@ -30,7 +30,7 @@ class Solution:
     def values(self, name: str) -> Floats:
         """Those of a predicate's targets, in the order in which they were first listed."""
         targets = self._table(name).targets
-        return np.round(self._optimum.values[targets[targets >= 0]], _DIGITS)
+        return np.asarray(self._optimum.values[targets[targets >= 0]].round(_DIGITS))
 
     def rows(self, name: str) -> list[list[Any]]:
         """The arguments and value of each of a predicate's targets."""

@@ -33,7 +33,7 @@ class Problem(NamedTuple):
 
     def violations(self, values: Floats) -> Floats:
         raw = self.matrix @ values + self.offsets
-        return np.where(self.equal, np.abs(raw), np.maximum(raw, 0))
+        return np.asarray(np.where(self.equal, np.abs(raw), np.maximum(raw, 0)))
 
     def costs(self, values: Floats) -> Floats:
         """Before weighting."""

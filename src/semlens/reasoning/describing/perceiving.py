@@ -77,8 +77,10 @@ class Eyes:
         ]
         [vector] = self.encoder.see([picture])
         shares = np.exp(_SHARPNESS * (self._places @ vector - 1).astype(float))
-        named = list(places().items())
-        likeliest = tuple(Place(*named[at], float(shares[at] / shares.sum())) for at in np.argsort(-shares)[:_PLACES])
+        named: list[tuple[str, str]] = list(places().items())
+        likeliest = tuple(
+            Place(*named[int(at)], float(shares[at] / shares.sum())) for at in np.argsort(-shares)[:_PLACES]
+        )
         view = self.model.look(picture) if self.model else None
         caption = narrate(view, [CAPTION_PROMPT])[0] if view else ""
         [told] = told_scenes([caption])

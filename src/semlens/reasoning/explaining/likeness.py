@@ -15,7 +15,11 @@ from semlens.runtime.vectors import Embedder
 _UNLIKE, _ALIKE = 0.15, 0.6
 _BROADER, _SHARED_WORD, _KNOWN = 0.9, 0.9, 0.9
 _REMEMBERED = 50_000
-_NEARLY_THE_SAME = ({"on", "in", "at", "inside", "atop"}, {"near", "next", "beside", "by"}, {"with", "have", "wear", "hold", "carry"})  # fmt: skip
+_NEARLY_THE_SAME = (
+    {"on", "in", "at", "inside", "atop"},
+    {"near", "next", "beside", "by"},
+    {"with", "have", "wear", "hold", "carry"},
+)
 
 type Pairs = dict[tuple[str, str], float]
 

@@ -26,7 +26,8 @@ _QUESTION = re.compile(
 _NAMED = re.compile(r"what(?: is|'s| are) the (?:(colou?r)s?|name) of (.*)")
 _TRAIT_WORDS = {"color": "color", "colour": "color", "material": "trait", "shape": "trait", "size": "trait"}
 _NOISE = re.compile(
-    r"\b(?:in|of) (?:the|this) (?:image|picture|photo|photograph|scene)\b|\b(?:that|which) (?:is|are)\b|\b(?:shown|pictured|visible|called|there|do you think)\b"
+    r"\b(?:in|of) (?:the|this) (?:image|picture|photo|photograph|scene)\b|\b(?:that|which) (?:is|are)\b"
+    r"|\b(?:shown|pictured|visible|called|there|do you think)\b"
 )
 
 

@@ -76,7 +76,7 @@ class Catalogue:
     def best_term(self, match: Match, scene: int) -> Part:
         own = slice(*self._by_scene.indptr[scene : scene + 2])
         pairs = zip(self._by_scene.indices[own].tolist(), self._by_scene.data[own].tolist(), strict=True)
-        return self.terms[max(pairs, key=lambda pair: pair[1] * match.terms.get(pair[0], 0))[0]]
+        return self.terms[int(max(pairs, key=lambda pair: pair[1] * match.terms.get(pair[0], 0))[0])]
 
     def _like(self, name: str, strictly: bool) -> dict[str, float]:
         """The entities of the index that are of this kind, or that this is a kind of."""

@@ -4,6 +4,7 @@ import hashlib
 import os
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,7 @@ def index(
         raise InputError(
             f"{folder} holds no images, in it or below it. Give a folder of JPEG, PNG, WebP or TIFF files."
         )
+    load = partial(Describer, model, detector=detector, encoder=encoder, knowledge=knowledge, **model_options)
     describer, added, skipped = None, 0, dict[str, str]()
     with open_index(Path(out), writing=True) as store:
         stored = store.stamps()
@@ -66,8 +68,7 @@ def index(
                     if not store.has(digest):
                         picture = decode(data, _DECODED_EDGE)
                         if not describer:
-                            settings = {"detector": detector, "encoder": encoder, "knowledge": knowledge}
-                            describer = Describer(model, **settings, **model_options)
+                            describer = load()
                             _agree(store, describer, detector or DEFAULT_DETECTOR, root)
                         entry = entry_of(picture, describer)
                     store.put(name, stamps[name], digest, entry)

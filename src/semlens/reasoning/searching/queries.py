@@ -22,7 +22,7 @@ _SPELLINGS = (
     (r"\b(?:except(?: for)?|excluding|other than|free of|w/o)\b", "without"),
     (r"\bneither\b", "no"),
     (
-        r"^(?:(?:find|show)(?: me)? )?(?:(?:an?|any|all|the) )?(?:photo|picture|image)s? (?:of|with|showing|(?=without))",
+        r"^(?:(?:find|show)(?: me)? )?(?:(?:an?|all|the) )?(?:photo|picture|image)s? (?:of|with|showing|(?=without))",
         "",
     ),
     (r"(?:^|(?<=and )|(?<=but )|(?<=where ))there (?:is|are)\b", ""),
