@@ -30,7 +30,7 @@ def main(instances: Path, images: Path) -> None:
     observed, targets, truth = defaultdict(dict), [], {}
     for image in (image for image in coco["images"] if "train" in image["coco_url"]):
         whole = describer.eyes.see(as_picture(images / image["file_name"]))
-        for way, percepts in enumerate([whole, replace(whole, caption="", told=Scene(), view=None)]):
+        for way, percepts in enumerate([whole, replace(whole, caption="", told=Scene())]):
             facts, mark = evidence(percepts, describer.knowledge)[1], f"{image['id']}/{way}/"
             for predicate, atoms in facts.items():
                 for key, value in atoms.items():

@@ -52,6 +52,5 @@ def install(monkeypatch, cache):
     return own
 
 
-def saying(caption, yes=0.9):
-    """A model with one caption, and one answer to every question."""
-    return lambda image, prompt: yes if prompt.endswith("?") else caption
+def saying(caption):
+    return lambda image, prompt: caption

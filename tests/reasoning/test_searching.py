@@ -25,8 +25,7 @@ def folder(tmp_path):
 
 
 def captioner(image, prompt):
-    things = seen(image)
-    return 0.9 if prompt.endswith("?") else {"umbrella": "A brown dog under an umbrella."}.get(max(things), "")
+    return "A brown dog under an umbrella." * ("umbrella" in seen(image))
 
 
 def images(index, query):

@@ -10,7 +10,7 @@ from PIL.Image import Image
 from semlens.core import ModelError, Scene
 from semlens.formats.classes import DEFAULT_DETECTOR, class_names
 from semlens.language import noun
-from semlens.models import Answerer, Model, View, load_model
+from semlens.models import Answerer, Model, load_model
 from semlens.reasoning.describing.graph import Place
 from semlens.reasoning.describing.narration import CAPTION_PROMPT, narrate, told_scenes
 from semlens.reasoning.describing.words import places
@@ -42,7 +42,6 @@ class Percepts:
     places: tuple[Place, ...]
     caption: str
     told: Scene
-    view: View | None
 
     def probability(self, score: float) -> float:
         return score**_SOFTMAX_POWER if self.softmax else min(score / _SIGMOID_SURE, 1.0)
@@ -81,7 +80,6 @@ class Eyes:
         likeliest = tuple(
             Place(*named[int(at)], float(shares[at] / shares.sum())) for at in np.argsort(-shares)[:_PLACES]
         )
-        view = self.model.look(picture) if self.model else None
-        caption = narrate(view, [CAPTION_PROMPT])[0] if view else ""
+        caption = narrate(self.model.look(picture), [CAPTION_PROMPT])[0] if self.model else ""
         [told] = told_scenes([caption])
-        return Percepts(picture.size, boxes, self.searched, softmax, vector, likeliest, caption, told, view)
+        return Percepts(picture.size, boxes, self.searched, softmax, vector, likeliest, caption, told)

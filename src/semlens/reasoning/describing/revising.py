@@ -1,4 +1,4 @@
-"""Deciding by soft logic which things are present, from the detector, the caption, a second look and knowledge."""
+"""Deciding by soft logic which things are present, from the detector, the caption, the place and knowledge."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -6,19 +6,16 @@ from importlib.resources import files
 from itertools import permutations, product
 from typing import Any
 
-from semlens.core import Atom
 from semlens.knowledge.naming import is_kind
 from semlens.knowledge.store import Knowledge, concept
-from semlens.language import noun, question
 from semlens.reasoning.describing.perceiving import Box, Percepts
 from semlens.reasoning.describing.words import listed, loosely
 from semlens.softlogic import Program
 
 # The caption's word is kept if it is likelier than not. What only the detector found must be surer to be added.
 _KEPT, _ADDED = 0.5, 0.8
-# A class is a candidate from this score on, and is sure from this probability on.
-_CANDIDATE, _SURE = 0.3, 0.97
-_SECOND_LOOKS = 8
+# A class is a candidate from this score on.
+_CANDIDATE = 0.3
 _SAME_PLACE = 0.7
 
 
@@ -72,10 +69,6 @@ def evidence(percepts: Percepts, knowledge: Knowledge) -> tuple[list[str], dict[
     things = [_thing(entity.name, scores, percepts.searched) for entity in percepts.told.entities]
     names = list(dict.fromkeys([*things, *sorted(name for name in scores if scores[name] >= _CANDIDATE)]))
     detected = {name: percepts.probability(scores.get(name, 0.0)) for name in names}
-    # A model says no to most small things that are there, so it is asked only about its own words.
-    asked = [name for name in names if name in things and detected[name] < _SURE][:_SECOND_LOOKS]
-    answers = percepts.view.ask([question(Atom(noun(name))) for name in asked]) if percepts.view and asked else []
-    said = {name: answer.probability for name, answer in zip(asked, answers, strict=True)}
     places = {f"place: {place.name}": place for place in percepts.places}
     pairs = [(first, first, second) for first, second in permutations(names, 2)]
     pairs += [(key, place.name, name) for (key, place), name in product(places.items(), names)]
@@ -85,7 +78,6 @@ def evidence(percepts: Percepts, knowledge: Knowledge) -> tuple[list[str], dict[
         "Hinted": {name: scores.get(name, 0.0) for name in names},
         "Searched": {name: 1.0 for name in names if name in percepts.searched},
         "Mentioned": dict.fromkeys(things, 1.0),
-        "Doubted": {name: 1 - yes for name, yes in said.items() if yes is not None},
         "Place": {key: place.confidence for key, place in places.items()},
         "Accompanies": {(key, second): support[first].get(second, 0.0) for key, first, second in pairs},
         "Denied": {(key, second): knowledge.denial(first, second) for key, first, second in pairs},
