@@ -23,10 +23,9 @@ from semlens.formats.images import as_picture
 from semlens.knowledge.sources import load_knowledge
 from semlens.knowledge.store import Knowledge, concept
 from semlens.language import is_yes_no
-from semlens.models import OpenQuestion, normalise, score, weigh
-from semlens.reasoning.describing.narration import narrate
+from semlens.models import normalise, score
 from semlens.reasoning.explaining.questions import FOCUS, question_triples
-from semlens.reasoning.explaining.running import Explainer, caption_prompts, priors_of, seen_in
+from semlens.reasoning.explaining.running import Case, Explainer, priors_of, seen_in
 from semlens.reasoning.explaining.weighing import weighed
 
 SHARES = (0, 0.25, 0.5, 0.75, 1)
@@ -35,10 +34,8 @@ SHARES = (0, 0.25, 0.5, 0.75, 1)
 class Item(NamedTuple):
     source: str
     image: Path
-    question: str
     references: list[str]
-    replies: list
-    captions: list[str]
+    case: Case
 
 
 def questions(data: Path) -> dict[Path, list[tuple[str, str, list[str]]]]:
@@ -60,31 +57,28 @@ def questions(data: Path) -> dict[Path, list[tuple[str, str, list[str]]]]:
 def gathered(args: argparse.Namespace) -> list[Item]:
     """All that the model says, so that the reasoning can be run on it many times."""
     model, items = semlens.load_model(args.model, image_size=args.image_size), []
+    explainer = Explainer(describer=args.describer)
     for image, own in list(questions(args.data / "vqa").items())[: args.limit]:
         if own and args.half in (None, ("tuning", "held-out")[int(image.stem) % 2]):
-            view, prompts = model.look(as_picture(image)), [caption_prompts(question_triples(q)) for _, q, _ in own]
-            distinct = list(dict.fromkeys(prompt for each in prompts for prompt in each))
-            told = dict(zip(distinct, narrate(view, distinct), strict=True))
-            replies = weigh(view, [OpenQuestion(question) for _, question, _ in own])
-            for (source, question, answers), said, asked in zip(own, replies, prompts, strict=True):
-                items.append(
-                    Item(source, image, question, list(map(normalise, answers)), said, [told[p] for p in asked])
-                )
+            picture = as_picture(image)
+            cases = explainer.cases(picture, model.look(picture), [question for _, question, _ in own])
+            for (source, _, answers), case in zip(own, cases, strict=True):
+                items.append(Item(source, image, list(map(normalise, answers)), case))
     return items
 
 
 def compare(items: list[Item]) -> None:
-    explainer, rows, seconds = Explainer(None, None, "cpu"), [], []
+    explainer, rows, seconds = Explainer(), [], []
     explainer.likeness.near(["dog"], ["cat"])
     for item in items:
         started = time.perf_counter()
-        result = explainer.answer(item.question, question_triples(item.question), item.replies, item.captions)
+        result = explainer.answer(item.case._replace(asked=question_triples(item.case.question)))
         seconds.append(time.perf_counter() - started)
         rows.append((item, *(score(result[key], item.references) for key in ("model_answer", "answer")), result))
     print("Reasoning, ms a question: mean {:.1f}, median {:.1f}, 99th percentile {:.1f}".format(
         *1000 * np.array([np.mean(seconds), *np.percentile(seconds, [50, 99])])))  # fmt: skip
     for name in ("all", "VQA", "GQA", "colour"):
-        chosen = [row for row in rows if name in ("all", row[0].source, "colour" * ("color" in row[0].question))]
+        chosen = [row for row in rows if name in ("all", row[0].source, "colour" * ("color" in row[0].case.question))]
         if len({item.image for item, *_ in chosen}) < 2:
             continue
         sums = defaultdict(lambda: np.zeros(3))
@@ -102,25 +96,34 @@ def compare(items: list[Item]) -> None:
 
 
 def accuracy(items: list[Item], noise: float, contradiction: float) -> float:
-    """Noise gives a share of the triples the wrong value: another of the model's candidates, or any seen elsewhere.
+    """Noise gives a share of the triples a wrong value: a wrong candidate of the model's, or one seen elsewhere.
     Contradiction, for a share of the questions, denies what is asked of the right answer and asserts it of the others.
     """
-    rng, explainer, scores = random.Random(0), Explainer(None, None, "cpu"), []
-    elsewhere = sorted({triple[2] for item in items for triple in seen_in(item.captions)})
-    prepared = [(item, priors_of(item.question, item.replies), question_triples(item.question)) for item in items]
-    for item, priors, asked in prepared:
-        wrong = [word for word in priors if word not in item.references]
-        seen = {
-            (*triple[:2], rng.choice(wrong if wrong and rng.random() < 0.5 else elsewhere))
-            if rng.random() < noise
-            else triple: value
-            for triple, value in seen_in(item.captions).items()
-        }
-        about = [end for triple in asked if FOCUS in triple for end in triple[::2] if end != FOCUS]
+    rng, likeness, scores = random.Random(0), Explainer().likeness, []
+    seen = [seen_in(item.case.captions) for item in items]
+    values = defaultdict(list)
+    for _, relation, value in (
+        triple for item, own in zip(items, seen, strict=True) for triple in own | item.case.measured
+    ):
+        values[relation].append(value)
+
+    def noisy(triples: dict, wrong: list[str]) -> dict:
+        def changed(relation: str, value: str) -> str:
+            others = [other for other in values[relation] if other != value] or ["thing"]
+            return rng.choice(wrong if wrong and rng.random() < 0.5 else others)
+
+        return {(a, r, changed(r, b) if rng.random() < noise else b): share for (a, r, b), share in triples.items()}
+
+    for (*_, references, case), own in zip(items, seen, strict=True):
+        priors, answer = priors_of(case.question, case.replies), None
+        wrong = [word for word in priors if word not in references]
+        about = [end for triple in case.asked if FOCUS in triple for end in triple[::2] if end != FOCUS]
         false = [(word, "IsA", name, 3.0 if word in wrong else -3.0) for word in priors for name in about]
-        explainer.likeness.knowledge = Knowledge.of(false) if rng.random() < contradiction else load_knowledge()
-        answer = weighed(priors, asked, seen, explainer.likeness)["candidates"][0]["answer"] if priors else None
-        scores.append(score(answer, item.references))
+        likeness.knowledge = Knowledge.of(false) if rng.random() < contradiction else load_knowledge()
+        if priors:
+            result = weighed(priors, case.asked, noisy(own, wrong), likeness, noisy(case.measured, wrong))
+            answer = result["candidates"][0]["answer"]
+        scores.append(score(answer, references))
     return float(np.mean(scores))
 
 
@@ -128,7 +131,7 @@ def plot(items: list[Item], out: Path) -> None:
     from matplotlib.figure import Figure
     from matplotlib.ticker import PercentFormatter
 
-    bare = np.mean([score(next(iter(priors_of(i.question, i.replies)), None), i.references) for i in items])
+    bare = np.mean([score(next(iter(priors_of(i.case.question, i.case.replies)), None), i.references) for i in items])
     curves = {
         "Triples with a wrong value": [accuracy(items, share, 0) for share in SHARES],
         "Questions with knowledge against the right answer": [accuracy(items, 0, share) for share in SHARES],
@@ -154,9 +157,7 @@ def worked_example(folder: Path) -> None:
     )
     seen = {(concept(first), relation, concept(second)): float(value) for first, relation, second, value in story}
     asked = [tuple(row[1].split(",")) for row in rows if row[0] == "has_q"]
-    result = weighed(
-        {row[1]: 1 for row in rows if row[0] == "word"}, asked, seen, Explainer(None, None, "cpu").likeness
-    )
+    result = weighed({row[1]: 1 for row in rows if row[0] == "word"}, asked, seen, Explainer().likeness)
     print("The paper's example:", ", ".join(f"{own['answer']} {own['score']:.3f}" for own in result["candidates"]))
     print(
         "  because of",
@@ -169,6 +170,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", required=True)
     parser.add_argument("--image-size", type=int)
+    parser.add_argument("--describer")
     parser.add_argument("--half", choices=["tuning", "held-out"])
     parser.add_argument("--limit", type=int)
     parser.add_argument("--plot", type=Path)

@@ -90,3 +90,20 @@ def test_the_first_weighed_reply_is_the_models_own(architecture, sharing, tmp_pa
     assert [own[0][0] for own in weighings] == view.reply(questions)
     for shares in ([share for _, share in own] for own in weighings):
         assert shares == sorted(shares, reverse=True) and sum(shares) <= 1 and (len(shares) > 1) == (sharing != "none")
+
+
+@pytest.mark.parametrize(
+    ("question", "said", "expected"),
+    [
+        ("How many dogs are there?", "3", "2"),
+        ("How many dogs are asleep?", "1", "1"),
+        ("On which side of the photo is the puppy?", "right", "left"),
+        ("Is the cat on the left or on the right side?", "left", "right"),
+        ("Is the cat in the top or in the bottom part?", "top", "top"),
+        ("Is the cat to the left or to the right of the wall?", "left", "left"),
+    ],
+)
+def test_the_detector_overrules_only_on_what_it_can_measure(eyes, question, said, expected):
+    eyes.found = [({"dog": 0.999}, (0, 0, 9, 9)), ({"dog": 0.999}, (10, 0, 19, 9)), ({"cat": 0.999}, (60, 0, 80, 40))]
+    assert semlens.ask(picture([]), question, toy_eyes.saying(said), explain=True)["answer"] == expected
+    assert semlens.ask(picture([]), question, toy_eyes.saying(said), explain=True, detector="none")["answer"] == said

@@ -22,6 +22,10 @@ def ask(
     describer: Annotated[
         str | None, Option(metavar="M", help="With --explain, a model that describes the picture, if yours cannot.")
     ] = None,
+    detector: Annotated[
+        str | None,
+        Option(metavar="M", help="With --explain, the detector for counts and sides, or none. By default DETR."),
+    ] = None,
     knowledge: Knowledge = None,
     ensemble: Ensemble = False,
     batch: Annotated[
@@ -40,6 +44,7 @@ def ask(
         "ensemble": ensemble,
         "explain": explain,
         "describer": describer,
+        "detector": detector,
         "knowledge": knowledge,
     } | model_options
     if batch is not None and image is None:

@@ -32,8 +32,8 @@ def ask(image: Picture, question: str | list[str], model: Model, **settings: Any
 
     A result has `answer`, `probability`, `parts` and an `explanation`. Load the model once with `load_model`
     to ask about many images. With `ensemble`, each part is also asked in its rewrites, and lists those `versions`.
-    With `explain`, an open question's `candidates` are weighed by `evidence`, for which `knowledge` and a `describer`
-    may be given. Other settings are those of `load_model`.
+    With `explain`, an open question's `candidates` are weighed by `evidence`, for which `knowledge`, a `detector` and
+    a `describer` may be given. Other settings are those of `load_model`.
 
         semlens.ask("photo.jpg", "Is the dog brown and not asleep?", model)["answer"]
     """
@@ -76,6 +76,7 @@ class _Asker:
         ensemble: bool = False,
         explain: bool = False,
         describer: Model | None = None,
+        detector: str | None = None,
         knowledge: Sources = None,
         **model_options: Any,
     ) -> None:
@@ -83,9 +84,9 @@ class _Asker:
         if explain:
             from semlens.reasoning.explaining.running import Explainer
 
-            self._explainer = Explainer(knowledge, describer, model_options.get("device", "auto"))
-        elif describer or knowledge:
-            raise InputError("--describer and --knowledge have an effect only with --explain. Add it.")
+            self._explainer = Explainer(knowledge, describer, detector, model_options.get("device", "auto"))
+        elif describer or detector or knowledge:
+            raise InputError("--describer, --detector and --knowledge have an effect only with --explain. Add it.")
         self._model = consistent(load_answerer(model, ensemble, **model_options))
 
     def look(self, image: Picture) -> tuple[Image, ConsistentView]:
@@ -96,8 +97,8 @@ class _Asker:
         results = {question: _explained(question, r) for question, r in zip(polar, view.reason(polar), strict=True)}
         others = [question for question in dict.fromkeys(questions) if question not in results]
         if self._explainer:
-            for other, found in zip(others, self._explainer.answers(picture, view, others), strict=True):
-                results[other] = _result(other, None, "") | found
+            for case in self._explainer.cases(picture, view, others):
+                results[case.question] = _result(case.question, None, "") | self._explainer.answer(case)
         else:
             for other, text in zip(others, view.reply(list(map(OpenQuestion, others))), strict=True):
                 why = "This is not a yes/no question, so the model answered it as it stands."

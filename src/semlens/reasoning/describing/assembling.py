@@ -12,10 +12,11 @@ from semlens.language.rewriting.inflection import in_number
 from semlens.language.rewriting.vocabulary import being
 from semlens.reasoning.describing.corpus import predicates
 from semlens.reasoning.describing.graph import Description, Place, event_of
-from semlens.reasoning.describing.perceiving import Box, Percepts
-from semlens.reasoning.describing.revising import Revision, area, overlap
+from semlens.reasoning.describing.perceiving import Percepts
+from semlens.reasoning.describing.revising import Revision
+from semlens.reasoning.describing.spotting import Corners, area, overlap
 
-_SECOND_GUESS, _COUNTED = 0.5, 0.8
+_COUNTED = 0.8
 _TOUCHING, _USUAL = 0.2, 0.25
 _GUESSES = 3
 
@@ -50,32 +51,30 @@ def assemble(percepts: Percepts, revision: Revision, knowledge: Knowledge) -> De
         for relation in percepts.told.relations
         if relation.subject in moved and relation.object in moved
     )
-    scene = Scene(tuple(entities), relations, *percepts.size, searched=percepts.searched, upright=True)
+    scene = Scene(tuple(entities), relations, *percepts.spots.size, searched=percepts.spots.searched, upright=True)
     guesses = sorted(_guesses(scene, knowledge), key=lambda guess: -guess.confidence)[:_GUESSES]
     return Description(scene, tuple(counts), tuple(sources), _places(percepts, scene), tuple(guesses), revision.notes)
 
 
-def _instances(name: str, percepts: Percepts) -> list[tuple[float, float, float, float]]:
-    """The best box of a class, and the sure ones that lie elsewhere, largest first."""
-    ranked = sorted((box for box in percepts.boxes if name in box.scores), key=lambda box: -box.scores[name])
-    kept: list[Box] = ranked[:1]
-    for box in ranked[1:]:
-        sure = percepts.probability(box.scores[name]) > _COUNTED
-        kept += [box] * (sure and all(overlap(box.xyxy, other.xyxy)[0] < _SECOND_GUESS for other in kept))
-    return sorted((box.xyxy for box in kept), key=area, reverse=True)
+def _instances(name: str, percepts: Percepts) -> list[Corners]:
+    """The best box of a class and the other sure ones, largest first."""
+    found = enumerate(percepts.spots.instances(name))
+    return sorted(
+        (box for rank, (probability, box) in found if not rank or probability > _COUNTED), key=area, reverse=True
+    )
 
 
 def _replacement(thing: str, percepts: Percepts, present: dict[str, float], taken: list[str]) -> str | None:
     """For an animal, the one other animal that is present and that the caption leaves out."""
     others = [name for name in present if name not in taken and is_kind(name, "animal")]
-    return others[0] if len(others) == 1 and thing in percepts.searched and is_kind(thing, "animal") else None
+    return others[0] if len(others) == 1 and thing in percepts.spots.searched and is_kind(thing, "animal") else None
 
 
 def _named(name: str, many: bool) -> str:
     return in_number(name, many) or name
 
 
-def _around(boxes: list[tuple[float, float, float, float]]) -> tuple[float, float, float, float] | None:
+def _around(boxes: list[Corners]) -> Corners | None:
     if not boxes:
         return None
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)

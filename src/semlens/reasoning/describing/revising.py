@@ -6,16 +6,13 @@ from importlib.resources import files
 from itertools import permutations, product
 from typing import Any
 
-from semlens.knowledge.naming import is_kind
-from semlens.knowledge.store import Knowledge, concept
-from semlens.reasoning.describing.perceiving import Box, Percepts
-from semlens.reasoning.describing.words import listed, loosely
+from semlens.knowledge.store import Knowledge
+from semlens.reasoning.describing.perceiving import Percepts
+from semlens.reasoning.describing.spotting import CANDIDATE, overlap
 from semlens.softlogic import Program
 
 # The caption's word is kept if it is likelier than not. What only the detector found must be surer to be added.
 _KEPT, _ADDED = 0.5, 0.8
-# A class is a candidate from this score on.
-_CANDIDATE = 0.3
 _SAME_PLACE = 0.7
 
 
@@ -54,7 +51,7 @@ def revise(percepts: Percepts, knowledge: Knowledge) -> Revision:
             ][:3],
         }
         for name, value in presence.items()
-        if (name in kept) != (name not in percepts.searched or facts["Detected"][name] > _ADDED)
+        if (name in kept) != (name not in percepts.spots.searched or facts["Detected"][name] > _ADDED)
         or (name in things and name not in kept)
     ]
     return Revision(things, presence, kept, tuple(notes))
@@ -62,13 +59,11 @@ def revise(percepts: Percepts, knowledge: Knowledge) -> Revision:
 
 def evidence(percepts: Percepts, knowledge: Knowledge) -> tuple[list[str], dict[str, dict[Any, float]]]:
     """What each entity of the caption is called, and the observed atoms of `data/revision.psl`."""
-    best: dict[str, Box] = {}
-    for box in percepts.boxes:
-        best |= {name: box for name, s in box.scores.items() if name not in best or s > best[name].scores[name]}
+    spots, best = percepts.spots, percepts.spots.best()
     scores = {name: box.scores[name] for name, box in best.items()}
-    things = [_thing(entity.name, scores, percepts.searched) for entity in percepts.told.entities]
-    names = list(dict.fromkeys([*things, *sorted(name for name in scores if scores[name] >= _CANDIDATE)]))
-    detected = {name: percepts.probability(scores.get(name, 0.0)) for name in names}
+    things = [spots.class_of(entity.name) for entity in percepts.told.entities]
+    names = list(dict.fromkeys([*things, *sorted(name for name in scores if scores[name] >= CANDIDATE)]))
+    detected = {name: spots.probability(scores.get(name, 0.0)) for name in names}
     places = {f"place: {place.name}": place for place in percepts.places}
     pairs = [(first, first, second) for first, second in permutations(names, 2)]
     pairs += [(key, place.name, name) for (key, place), name in product(places.items(), names)]
@@ -76,7 +71,7 @@ def evidence(percepts: Percepts, knowledge: Knowledge) -> tuple[list[str], dict[
     return things, {
         "Detected": detected,
         "Hinted": {name: scores.get(name, 0.0) for name in names},
-        "Searched": {name: 1.0 for name in names if name in percepts.searched},
+        "Searched": {name: 1.0 for name in names if name in percepts.spots.searched},
         "Mentioned": dict.fromkeys(things, 1.0),
         "Place": {key: place.confidence for key, place in places.items()},
         "Accompanies": {(key, second): support[first].get(second, 0.0) for key, first, second in pairs},
@@ -87,24 +82,3 @@ def evidence(percepts: Percepts, knowledge: Knowledge) -> tuple[list[str], dict[
             if overlap(best[first].xyxy, best[second].xyxy)[0] > _SAME_PLACE
         },
     }
-
-
-def overlap(first: tuple[float, ...], second: tuple[float, ...]) -> tuple[float, float]:
-    """What two boxes share, as a part of their union and as a part of the smaller."""
-    width, height = (max(min(first[at + 2], second[at + 2]) - max(first[at], second[at]), 0) for at in (0, 1))
-    areas = area(first), area(second)
-    return width * height / (sum(areas) - width * height or 1), width * height / (min(areas) or 1)
-
-
-def area(box: tuple[float, ...]) -> float:
-    return (box[2] - box[0]) * (box[3] - box[1])
-
-
-def _thing(name: str, scores: dict[str, float], searched: frozenset[str]) -> str:
-    """A "puppy" is the class "dog". A "table" is the class "dining table" only where one was found."""
-    own = concept(name)
-    found = [kind for kind in sorted(scores, key=lambda kind: -scores[kind]) if scores[kind] >= _CANDIDATE]
-    kinds = [kind for kind in (*found, *sorted(searched)) if is_kind(own, kind)]
-    broader = [kind for kind in found if own in listed("general") and is_kind(kind, own)]
-    loose = [kind for kind in found if own in kind.split()[1:] or kind in loosely().get(own, ())]
-    return own if own in searched else next(iter(kinds + loose + broader), own)

@@ -11,7 +11,7 @@ from semlens.language.rewriting.inflection import conjugated
 from semlens.language.rewriting.vocabulary import being
 from semlens.language.words import likeliest
 from semlens.reasoning.describing.graph import Description, Event, event_of, is_activity
-from semlens.reasoning.describing.revising import area
+from semlens.reasoning.describing.spotting import area
 from semlens.reasoning.describing.words import listed, places
 
 _NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five"}

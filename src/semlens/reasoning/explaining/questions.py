@@ -15,6 +15,8 @@ type Triple = tuple[str, str, str]
 FOCUS = "?x"
 # The relations of a thing to its traits. "is" relates it to its kind.
 TRAITS = ("color", "count", "doing", "trait")
+# The relations of a thing to the picture, each with its two answers.
+SIDES = {"side": ("left", "right"), "height": ("top", "bottom")}
 
 # It stands in the answer's place while the question is parsed as a caption.
 _STAND_IN = "box"
@@ -23,10 +25,15 @@ _QUESTION = re.compile(
     r"(?: (?:kind|type|sort|species|breed|piece|item)s? of)?(?P<kind>(?: \S+){0,3}?)"
     r"(?: (?P<verb>is|are|was|were|do|does|did|has|have|can)\b|(?P<short>'s)| (?=\w+s (?:an?|the) )|$)(?P<rest>.*)"
 )
+_SIDE = re.compile(
+    r"(?:is|are|where (?:is|are)) (?P<thing>.+?),? (?P<choice>(?:on|in|at) the (?:left|right|top|bottom)(?: \w+)? or"
+    r"(?: on| in| at)?(?: the)? (?:left|right|top|bottom)(?: side| part)?)"
+    r"|(?:on )?(?:which|what) side (?:is|are) (?P<other>[^,]+?)(?: on)?(?: ?,.*\bleft\b.*)?"
+)
 _NAMED = re.compile(r"what(?: is|'s| are) the (?:(colou?r)s?|name) of (.*)")
 _TRAIT_WORDS = {"color": "color", "colour": "color", "material": "trait", "shape": "trait", "size": "trait"}
 _NOISE = re.compile(
-    r"\b(?:in|of) (?:the|this) (?:image|picture|photo|photograph|scene)\b|\b(?:that|which) (?:is|are)\b"
+    r"\b(?:in|on|of) (?:the|this) (?:image|picture|photo|photograph|scene)\b|\b(?:that|which) (?:is|are)\b"
     r"|\b(?:shown|pictured|visible|called|there|do you think)\b"
 )
 
@@ -36,7 +43,16 @@ def question_triples(question: str) -> list[Triple]:
     >>> question_triples("What color is the bus?"), question_triples("Who wears the hat?")
     ([('bus', 'color', '?x')], [('?x', 'wear', 'hat')])
     """
-    text = " ".join(_NOISE.sub("", question.lower().partition(",")[0]).strip("?.! ").split())
+    whole = " ".join(_NOISE.sub("", question.lower()).strip("?.! ").split())
+    if (side := _SIDE.fullmatch(whole)) and (things := told_scenes([side["thing"] or side["other"]])[0].entities):
+        return [
+            (
+                concept(things[0].name),
+                "height" if re.search(r"\b(?:top|bottom)\b", side["choice"] or "") else "side",
+                FOCUS,
+            )
+        ]
+    text = whole.partition(",")[0].strip()
     text = _NAMED.sub(lambda named: f"what {named[1] or ''} is {named[2]}".replace("  ", " "), text)
     if not (match := _QUESTION.fullmatch(text)):
         # "Is the door open or shut?" asks for a trait.
@@ -48,7 +64,10 @@ def question_triples(question: str) -> list[Triple]:
     if rest[-1:] == ["doing"] or rest[-2:] == ["made", "of"]:
         asks, rest = ("doing", rest[:-1]) if rest[-1] == "doing" else ("trait", rest[:-2])
     if word == "how many" and kind:
-        return [(concept(next(iter(re.split(r" (?:in|on|of|at) ", match["kind"].strip())))), "count", FOCUS)]
+        # Whatever else is said, as in "How many people are sitting?", narrows what is counted.
+        name, *narrowing = re.split(r" (?=(?:in|on|of|at) )", match["kind"].strip())
+        narrowing += [word for word in rest if word not in ("be", "seen", "you", "see", "here", "present")]
+        return [(concept(name), "count", FOCUS), *[(concept(name), "trait", " ".join(narrowing))] * bool(narrowing)]
     gap = [] if asks or not rest else _gapped(rest, match["before"] or ("in" if word == "where" else ""), match["verb"])
     [scene] = told_scenes([" ".join(gap or rest)])
     found = list(scene_triples(scene))

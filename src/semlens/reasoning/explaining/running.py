@@ -1,7 +1,10 @@
 """Answering open questions with evidence: the model's likely answers, weighed against what it says of the picture."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import cache, partial
+from importlib.util import find_spec
+from itertools import chain
+from typing import Any, NamedTuple
 
 from PIL.Image import Image
 
@@ -9,49 +12,69 @@ from semlens.knowledge.sources import Sources, load_knowledge
 from semlens.knowledge.words import WORD_ENCODER
 from semlens.models import Model, OpenQuestion, View, excerpt, load_model, read_words, weigh
 from semlens.reasoning.describing.narration import CAPTION_PROMPT, narrate, told_scenes
-from semlens.reasoning.describing.perceiving import DEFAULT_MODEL, DEFAULT_SIZE
+from semlens.reasoning.describing.perceiving import DEFAULT_MODEL, DEFAULT_SIZE, NONE
+from semlens.reasoning.describing.spotting import Spotter
 from semlens.reasoning.explaining.likeness import Likeness
+from semlens.reasoning.explaining.measuring import measurable, measured
 from semlens.reasoning.explaining.questions import FOCUS, Triple, question_triples, scene_triples
 from semlens.reasoning.explaining.weighing import weighed
 
 _THINGS_DESCRIBED, _LISTED = 2, 5
 _LONGEST_QUESTION = 500
+_SOURCES = {"picture": "the picture", "detector": "the detector", "knowledge": "knowledge"}
+
+
+class Case(NamedTuple):
+    """All that the models give for one question."""
+
+    question: str
+    asked: list[Triple]
+    replies: list[tuple[str, float]]
+    captions: list[str]
+    measured: dict[Triple, float]
 
 
 class Explainer:
     """`describer` says what the picture shows, in place of a model that cannot."""
 
-    def __init__(self, knowledge: Sources, describer: Model | None, device: str) -> None:
+    def __init__(
+        self,
+        knowledge: Sources = None,
+        describer: Model | None = None,
+        detector: str | None = None,
+        device: str = "auto",
+    ) -> None:
         self.likeness = Likeness(_LazyEncoder(device), load_knowledge(knowledge))
         named = {"device": device, "image_size": DEFAULT_SIZE} if describer == DEFAULT_MODEL else {}
         self._describer = load_model(describer, **named) if describer else None
+        # The default detector needs the extra `vision`, and `ask` does not.
+        detects = detector != NONE if detector else find_spec("timm")
+        self._spotter = cache(partial(Spotter, detector, device)) if detects else None
 
-    def answers(self, picture: Image, view: View, questions: Sequence[str]) -> list[dict[str, Any]]:
-        """No answer depends on the other questions."""
+    def cases(self, picture: Image, view: View, questions: Sequence[str]) -> list[Case]:
+        """No case depends on the other questions."""
         asked = [question_triples(question[:_LONGEST_QUESTION]) for question in questions]
         replies = weigh(view, list(map(OpenQuestion, questions)))
-        prompts = list(map(caption_prompts, asked))
-        distinct = list(
-            dict.fromkeys(prompt for own, said in zip(prompts, replies, strict=True) if said for prompt in own)
-        )
+        prompts = [caption_prompts(own) if said else [] for own, said in zip(asked, replies, strict=True)]
+        distinct = list(dict.fromkeys(chain(*prompts)))
         narrator = self._describer.look(picture) if self._describer and distinct else view
         told = dict(zip(distinct, narrate(narrator, distinct), strict=True))
+        spots = self._spotter()(picture) if self._spotter and any(map(measurable, asked)) else None
         return [
-            self.answer(question, triples, said, [told.get(prompt, "") for prompt in own])
+            Case(question, triples, said, [told[prompt] for prompt in own], measured(triples, spots) if spots else {})
             for question, triples, said, own in zip(questions, asked, replies, prompts, strict=True)
         ]
 
-    def answer(
-        self, question: str, asked: list[Triple], replies: list[tuple[str, float]], captions: list[str]
-    ) -> dict[str, Any]:
-        priors, seen = priors_of(question, replies), seen_in(captions)
-        found = weighed(priors, asked, seen, self.likeness) if priors else {"candidates": [], "evidence": []}
+    def answer(self, case: Case) -> dict[str, Any]:
+        found: dict[str, Any] = {"candidates": [], "evidence": []}
+        if priors := priors_of(case.question, case.replies):
+            found = weighed(priors, case.asked, seen_in(case.captions), self.likeness, case.measured)
         result = found | {
             "answer": found["candidates"][0]["answer"] if priors else None,
             "model_answer": next(iter(priors), None),
-            "text": excerpt(replies[0][0]) if replies else None,
-            "question_triples": list(map(list, asked)),
-            "captions": list(filter(None, captions)),
+            "text": excerpt(case.replies[0][0]) if case.replies else None,
+            "question_triples": list(map(list, case.asked)),
+            "captions": list(filter(None, case.captions)),
         }
         return result | {"explanation": _explanation(result)}
 
@@ -59,6 +82,7 @@ class Explainer:
 def caption_prompts(asked: list[Triple]) -> list[str]:
     """These stand in for the paper's dense captions: one of the whole, and one of each thing that is asked about."""
     things = dict.fromkeys(end for triple in asked if FOCUS in triple for end in triple[::2] if end != FOCUS)
+    things = {name: None for name in things if name not in ("side", "time", "name", "number")}
     return [CAPTION_PROMPT, *(f"Describe the {name} in a few words." for name in list(things)[:_THINGS_DESCRIBED])]
 
 
@@ -93,9 +117,6 @@ def _explanation(result: dict[str, Any]) -> str:
     elif not result["evidence"]:
         lines.append("Nothing else bears on these, so the model's own answer stands.")
     return "\n".join(lines)
-
-
-_SOURCES = {"picture": "the picture", "knowledge": "knowledge"}
 
 
 def _written(triple: list[str]) -> str:

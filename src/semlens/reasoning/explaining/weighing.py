@@ -11,6 +11,8 @@ from semlens.reasoning.explaining.likeness import Likeness
 from semlens.reasoning.explaining.questions import FOCUS, TRAITS, Triple
 from semlens.softlogic import Program, Solution
 
+type Triples = Mapping[Triple, float]
+
 _SHOWN = 5
 _KNOWN = {"Kind": "is a", "Denied": "does not go with"}
 
@@ -21,11 +23,16 @@ def program() -> Program:
 
 
 def weighed(
-    priors: Mapping[str, float], asked: Sequence[Triple], seen: Mapping[Triple, float], likeness: Likeness
+    priors: Mapping[str, float],
+    asked: Sequence[Triple],
+    seen: Triples,
+    likeness: Likeness,
+    measured: Triples | None = None,
 ) -> dict[str, Any]:
     """The `candidates`, best first, and the `evidence`, strongest first. Of equals, the first prior wins."""
-    words = list(priors)
-    solution = program().solve(*atoms(priors, asked, seen, likeness))
+    priors = {**priors, **{word: 0.0 for *_, word in measured or () if word not in priors}}
+    words, (observed, targets) = list(priors), _atoms(priors, asked, seen, likeness)
+    solution = program().solve(observed | {"Measured": measured or {}}, targets)
     scores = dict(zip(words, solution.values("Answer").round(4).tolist(), strict=True))
     ranked = sorted(words, key=lambda word: -scores[word])[:_SHOWN]
     evidence = [item for word in ranked for item in _evidence(word, solution)]
@@ -35,8 +42,8 @@ def weighed(
     }
 
 
-def atoms(
-    priors: Mapping[str, float], asked: Sequence[Triple], seen: Mapping[Triple, float], likeness: Likeness
+def _atoms(
+    priors: Mapping[str, float], asked: Sequence[Triple], seen: Triples, likeness: Likeness
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The observed atoms and the targets of `data/answering.psl`."""
     words, best = list(priors), max(priors.values())
@@ -75,6 +82,8 @@ def _evidence(word: str, solution: Solution) -> list[dict[str, Any]]:
         for predicate, *constants, _ in push["atoms"]:
             if predicate in ("Seen", "Attached"):
                 forces["picture", tuple(constants[-3:])] += push["force"]
+            elif predicate == "Measured":
+                forces["detector", tuple(constants)] += push["force"]
             elif predicate == "Shown":
                 forces["picture", ("picture", "shows", constants[0])] += push["force"]
             elif predicate in _KNOWN:

@@ -100,7 +100,7 @@ def entry_of(picture: Image, describer: Describer) -> Entry:
     entities = description.scene.entities
     names = [concept(entity.name) for entity in entities]
     found = [*revision.presence.items(), *((concept(place.name), place.confidence) for place in description.places)]
-    found += [(name, _HINT * score) for box in percepts.boxes for name, score in box.scores.items()]
+    found += [(name, _HINT * score) for box in percepts.spots.boxes for name, score in box.scores.items()]
     for name, entity, count in zip(names, entities, description.counts, strict=True):
         traits = [*entity.attributes, *[str(count)] * ((count or 0) > 1)]
         found += [(term, entity.confidence) for term in (name, *(f"{name}\t{trait}" for trait in traits))]
@@ -131,4 +131,4 @@ def _agree(store: IndexStore, describer: Describer, detector: str, root: Path) -
     if stored.get("encoder_identity", eyes.encoder.identity) != eyes.encoder.identity:
         raise RunError(f"The weights of {name} have changed since {store.folder} was made. Choose another --out.")
     identity = {"encoder_revision": revision, "encoder_identity": eyes.encoder.identity}
-    store.update(**own, **identity, searched=sorted(eyes.searched), folder=str(root.resolve()))
+    store.update(**own, **identity, searched=sorted(eyes.spotter.searched), folder=str(root.resolve()))
