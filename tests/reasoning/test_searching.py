@@ -73,7 +73,7 @@ def test_only_what_is_new_is_looked_at(eyes, folder, tmp_path):
 
 def test_an_interrupted_index_can_be_searched_and_continues(eyes, folder, tmp_path):
     def tiring(image, prompt):
-        if eyes.calls == 3:
+        if eyes.calls == 2:
             raise KeyboardInterrupt
         return ""
 
