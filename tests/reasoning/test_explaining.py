@@ -11,7 +11,7 @@ from semlens.knowledge.store import Knowledge
 from semlens.models import OpenQuestion, weigh
 from semlens.reasoning.explaining.likeness import Likeness
 from semlens.reasoning.explaining.questions import question_triples
-from semlens.reasoning.explaining.running import seen_in
+from semlens.reasoning.explaining.running import Explainer, seen_in
 from semlens.reasoning.explaining.weighing import weighed
 
 
@@ -98,12 +98,17 @@ def test_the_first_weighed_reply_is_the_models_own(architecture, sharing, tmp_pa
         ("How many dogs are there?", "3", "2"),
         ("How many dogs are asleep?", "1", "1"),
         ("On which side of the photo is the puppy?", "right", "left"),
+        ("On which side of the photo is the dog's bowl?", "right", "right"),
         ("Is the cat on the left or on the right side?", "left", "right"),
         ("Is the cat in the top or in the bottom part?", "top", "top"),
+        ("Is the dog to the left or to the right of the cat?", "right", "left"),
         ("Is the cat to the left or to the right of the wall?", "left", "left"),
     ],
 )
-def test_the_detector_overrules_only_on_what_it_can_measure(eyes, question, said, expected):
+def test_the_detector_overrules_only_an_unsure_model_and_only_on_what_it_can_measure(eyes, question, said, expected):
     eyes.found = [({"dog": 0.999}, (0, 0, 9, 9)), ({"dog": 0.999}, (10, 0, 19, 9)), ({"cat": 0.999}, (60, 0, 80, 40))]
-    assert semlens.ask(picture([]), question, toy_eyes.saying(said), explain=True)["answer"] == expected
-    assert semlens.ask(picture([]), question, toy_eyes.saying(said), explain=True, detector="none")["answer"] == said
+    view = semlens.load_model(toy_eyes.saying(said)).look(picture([]))
+    for detector, share, wanted in ((None, 0.6, expected), (None, 0.95, said), ("none", 0.6, said)):
+        explainer = Explainer(detector=detector)
+        [case] = explainer.cases(picture([]), view, [question])
+        assert explainer.answer(case._replace(replies=[(said, share)]))["answer"] == wanted

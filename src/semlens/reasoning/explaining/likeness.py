@@ -6,8 +6,9 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from semlens.knowledge.naming import is_kind
+from semlens.knowledge.naming import is_kind, meanings_of
 from semlens.knowledge.store import Knowledge, concept
+from semlens.language import lexicon
 from semlens.language.words import tags, verb_base
 from semlens.runtime.vectors import Embedder
 
@@ -53,14 +54,15 @@ class Likeness:
         if concept(name) == concept(kind):
             return 0
         stated = self._stated(name, kind, "IsA")
-        return 0 if stated < 0 else 1 if is_kind(name, kind) else 1 - 0.5**stated
+        return 0 if stated < 0 else 1 if is_kind(name, kind) or _may_be(name, kind) else 1 - 0.5**stated
 
     def _same(self, first: str, second: str) -> float:
         if _plain(first) == _plain(second):
             return 1
         if (stated := self._stated(first, second, "Synonym") + self._stated(second, first, "Synonym")) < 0:
             return 0
-        if stated or max(self.kind(first, second), self.kind(second, first)) > 0.5:
+        kinds = (self.kind(a, b) for a, b in ((first, second), (second, first)) if is_kind(a, b) or not _may_be(a, b))
+        if stated or max(kinds, default=0) > 0.5:
             return _BROADER
         one, other = set(first.split()), set(second.split())
         return _SHARED_WORD * (
@@ -70,6 +72,12 @@ class Likeness:
     def _stated(self, head: str, tail: str, relation: str) -> float:
         facts = self.knowledge.between(head, tail)
         return sum(fact.weight for fact in facts if fact.relation == relation and fact.head == concept(head))
+
+
+def _may_be(name: str, kind: str) -> bool:
+    """In any of its senses: a "cherry" is first of all a wood."""
+    known = lexicon()
+    return any(not meanings_of(kind).isdisjoint(known.ancestry(sense)) for sense in known.senses(concept(name)))
 
 
 def _plain(text: str) -> str:

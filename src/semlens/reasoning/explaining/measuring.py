@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from semlens.reasoning.describing.spotting import Spots
 from semlens.reasoning.explaining.questions import FOCUS, SIDES, Triple
 
 # Crowds are beyond a detector, and beyond those who are asked to count them.
 _MOST = 8
-# A box is surely on one side when its centre is this share of the picture from the middle.
+# A box is surely on one side when its centre is this share of the picture from the middle, or from the other box.
 _OFF_CENTRE = 0.1
 
 
@@ -25,16 +26,23 @@ def measurable(asked: Sequence[Triple]) -> list[Triple]:
 def measured(asked: Sequence[Triple], spots: Spots) -> dict[Triple, float]:
     found: dict[Triple, float] = {}
     for name, relation, _ in measurable(asked):
-        instances = spots.instances(name if relation == "count" else spots.class_of(name))
-        if not (likely := [box for probability, box in instances if probability > 0.5]):
-            continue
         if relation == "count":
-            doubt = max(min(probability, 1 - probability) for probability, _ in instances)
-            found |= {(name, relation, str(len(likely))): 1 - doubt} if len(likely) <= _MOST else {}
+            probabilities = np.array([probability for probability, _ in spots.instances(name)])
+            if 1 <= (count := int((probabilities > 0.5).sum())) <= _MOST:
+                found[name, relation, str(count)] = float(np.maximum(probabilities, 1 - probabilities).min())
             continue
-        axis, corners = list(SIDES).index(relation), np.array(likely)
-        offsets = (corners[:, axis] + corners[:, axis + 2]) / 2 / spots.size[axis] - 0.5
+        axis = list(SIDES).index(relation)
+        others = [_centres(other, axis, spots) for _, link, other in asked if link == "beside"] or [np.array([0.5])]
+        offsets = np.subtract.outer(_centres(name, axis, spots), others[0]).ravel()
+        # Whichever of its kind is meant, the answer must be the same.
         if len(signs := set(offsets > 0)) == 1:
-            share = min(float(np.abs(offsets).min()) / _OFF_CENTRE, 1)
-            found[name, relation, SIDES[relation][int(signs.pop())]] = instances[0][0] * share
+            found[name, relation, SIDES[relation][int(signs.pop())]] = min(
+                float(np.abs(offsets).min()) / _OFF_CENTRE, 1
+            )
     return found
+
+
+def _centres(name: str, axis: int, spots: Spots) -> NDArray[np.float64]:
+    """Of each likely thing of that name, as a share of the picture's width or height."""
+    boxes = (box for probability, box in spots.instances(spots.class_of(name)) if probability > 0.5)
+    return np.array([(box[axis] + box[axis + 2]) / 2 / spots.size[axis] for box in boxes])

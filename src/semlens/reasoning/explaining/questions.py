@@ -25,10 +25,13 @@ _QUESTION = re.compile(
     r"(?: (?:kind|type|sort|species|breed|piece|item)s? of)?(?P<kind>(?: \S+){0,3}?)"
     r"(?: (?P<verb>is|are|was|were|do|does|did|has|have|can)\b|(?P<short>'s)| (?=\w+s (?:an?|the) )|$)(?P<rest>.*)"
 )
-_SIDE = re.compile(
-    r"(?:is|are|where (?:is|are)) (?P<thing>.+?),? (?P<choice>(?:on|in|at) the (?:left|right|top|bottom)(?: \w+)? or"
-    r"(?: on| in| at)?(?: the)? (?:left|right|top|bottom)(?: side| part)?)"
-    r"|(?:on )?(?:which|what) side (?:is|are) (?P<other>[^,]+?)(?: on)?(?: ?,.*\bleft\b.*)?"
+_SIDE = r"(?:the )?(?:left|right|top|bottom)(?: side| part)?"
+_CHOICE = rf"(?P<choice>(?:(?:on|in|at|to) )?{_SIDE} or (?:(?:on|in|at|to) )?{_SIDE})"
+_SIDE_QUESTIONS = (
+    re.compile(rf"(?:where )?(?:is|are) (?P<thing>.+?),? {_CHOICE}(?: of (?P<other>.+))?"),
+    re.compile(
+        rf"(?:[io]n )?(?:which|what) (?:side|part(?=.*, )) (?:is|are) (?P<thing>[^,]+?)(?: on)?(?: ?, {_CHOICE})?"
+    ),
 )
 _NAMED = re.compile(r"what(?: is|'s| are) the (?:(colou?r)s?|name) of (.*)")
 _TRAIT_WORDS = {"color": "color", "colour": "color", "material": "trait", "shape": "trait", "size": "trait"}
@@ -44,14 +47,8 @@ def question_triples(question: str) -> list[Triple]:
     ([('bus', 'color', '?x')], [('?x', 'wear', 'hat')])
     """
     whole = " ".join(_NOISE.sub("", question.lower()).strip("?.! ").split())
-    if (side := _SIDE.fullmatch(whole)) and (things := told_scenes([side["thing"] or side["other"]])[0].entities):
-        return [
-            (
-                concept(things[0].name),
-                "height" if re.search(r"\b(?:top|bottom)\b", side["choice"] or "") else "side",
-                FOCUS,
-            )
-        ]
+    if sided := _about_a_side(whole):
+        return sided
     text = whole.partition(",")[0].strip()
     text = _NAMED.sub(lambda named: f"what {named[1] or ''} is {named[2]}".replace("  ", " "), text)
     if not (match := _QUESTION.fullmatch(text)):
@@ -74,8 +71,7 @@ def question_triples(question: str) -> list[Triple]:
     if gap and not any(word.startswith(_STAND_IN) for word in rest):
         found = [(_focused(first), relation, _focused(second)) for first, relation, second in found]
     elif scene.entities and not gap:
-        owned = len(scene.entities) > 1 and any(word.endswith("'s") for word in rest[:3])
-        found.append((concept(scene.entities[owned].name), asks or "is", FOCUS))
+        found.append((_head(rest, scene), asks or "is", FOCUS))
     return found + [(kind, "is", FOCUS)] * bool(kind and not asks)
 
 
@@ -89,6 +85,25 @@ def scene_triples(scene: Scene) -> Iterator[Triple]:
         verb = relation.predicate.partition(" ")[0]
         if likeliest(verb) in ("V", "N", "VG") and "V" in tags(verb) and verb not in ("have", "wear"):
             yield names[relation.subject], "doing", verb_base(verb)
+
+
+def _about_a_side(text: str) -> list[Triple]:
+    """Which side of the picture, or of the thing that it is `beside`, a thing is on."""
+    if not (match := next(filter(None, (pattern.fullmatch(text) for pattern in _SIDE_QUESTIONS)), None)):
+        return []
+    phrases = list(filter(None, (match["thing"], match.groupdict().get("other"))))
+    scenes = told_scenes(phrases)
+    if not all(scene.entities for scene in scenes):
+        return []
+    name, *others = (_head(phrase.split(), scene) for phrase, scene in zip(phrases, scenes, strict=True))
+    relation = "height" if "top" in (match["choice"] or "") else "side"
+    return [(name, relation, FOCUS), *((name, "beside", other) for other in others)]
+
+
+def _head(words: list[str], scene: Scene) -> str:
+    """The first thing named, or what that one owns."""
+    owned = len(scene.entities) > 1 and any(word.endswith("'s") for word in words[:4])
+    return concept(scene.entities[owned].name)
 
 
 def _is_choice(word: str, text: str) -> bool:

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from semlens.knowledge.store import concept
+from semlens.knowledge.naming import is_kind
 from semlens.reasoning.explaining.likeness import Likeness
 from semlens.reasoning.explaining.questions import FOCUS, TRAITS, Triple
 from semlens.softlogic import Program, Solution
@@ -52,15 +52,17 @@ def _atoms(
     relations = likeness.same({triple[1] for triple in asked}, {triple[1] for triple in seen})
     same = likeness.same([*about, *words], ends) | relations
     concerned = {end: share for (name, end), share in same.items() if name in about and end in ends}
-    # Only what a thing is can be guessed from its company, and a word of the question is no answer.
+    # Only what a thing is can be guessed from its company, and what the question names is no answer.
     telling = [
         t for t in seen if t[2] in concerned and t[1] not in TRAITS and any(own[1:] == ("is", FOCUS) for own in asked)
     ]
-    fresh = [word for word in words if concept(word) not in about]
+    named = [end for triple in asked for end in triple[::2]]
+    fresh = [word for word in words if not any(is_kind(end, word) for end in named)]
     near = likeness.near(fresh, list(dict.fromkeys(end for t in telling for end in t[::2]))) if telling else {}
     listed = [(z, *t) for z in fresh for t in telling if near[z, t[0]] + near[z, t[2]] > 1]
     observed = {
         "Word": {word: prior / best for word, prior in priors.items()},
+        "Unsure": {FOCUS: min(max(2.5 * (1 - best), 0), 1)},
         "Asked": asked,
         "Seen": seen,
         "Shown": [end for triple in seen if triple[1] not in TRAITS for end in triple[::2] if end not in about],
