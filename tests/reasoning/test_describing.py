@@ -61,6 +61,20 @@ def test_a_denial_counts_against_a_thing_and_never_for_it(eyes):
     assert found(5) and not found(-5)
 
 
+@pytest.mark.parametrize(
+    ("said", "caption"),
+    [
+        ("A black dog next to a white dog.", "A black dog next to a white dog"),
+        ("A dog tied to a pole.", "A dog tied to a pole"),
+        ("Seven dogs on a sofa.", "Seven dogs"),
+        ("A dog is not wearing a collar.", "A dog"),
+    ],
+)
+def test_a_caption_keeps_its_meaning(eyes, said, caption):
+    result = semlens.describe(picture(["dog"]), saying(said))
+    assert result["caption"].startswith(caption) and "collar" not in names(result)
+
+
 def test_a_misnamed_animal_keeps_its_relations(eyes):
     result = semlens.describe(picture(["cat"]), saying("A dog sleeping on a blanket."))
     assert result["triples"] == [["cat", "sleep on", "blanket"]]
@@ -114,7 +128,8 @@ def test_the_command_writes_files_and_never_over_the_photo(eyes, command, tmp_pa
     status, out, _ = command("describe", photo, "--model", "none", "--json", *files)
     assert (status, names(json.loads(out))) == (0, ["dog"])
     assert all(path.stat().st_size for path in files[1::2])
-    with pytest.raises(InputError, match="the image itself"):
+    assert command("describe", photo, "--model", "none", *files)[0] == 0
+    with pytest.raises(InputError, match="describe did not write it"):
         semlens.describe(photo, "none", draw=photo)
     (tmp_path / "bad.png").write_text("no picture")
     status, out, errors = command("describe", tmp_path, "--model", "none")

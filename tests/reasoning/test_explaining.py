@@ -97,6 +97,9 @@ def test_the_first_weighed_reply_is_the_models_own(architecture, sharing, tmp_pa
     [
         ("How many dogs are there?", "3", "2"),
         ("How many dogs are asleep?", "1", "1"),
+        ("How many dogs are there, not counting the first?", "1", "1"),
+        ("How many breeds of dog are there?", "1", "1"),
+        ("Is the dog looking to the left or to the right?", "right", "right"),
         ("On which side of the photo is the puppy?", "right", "left"),
         ("On which side of the photo is the dog's bowl?", "right", "right"),
         ("Is the cat on the left or on the right side?", "left", "right"),

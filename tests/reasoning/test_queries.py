@@ -41,6 +41,30 @@ a dog, a cat or a horse = a dog | a cat | a horse
 a person and a dog or a cat = a person and a dog | a person and a cat
 a dog and no cat or a cat and no dog = a dog -cat | a cat -dog
 (a dog and a ball) or a cat = a dog and a ball | a cat
+photos without people = -people
+a beach without anybody = a beach -people
+no humans = -people
+a man with no one else = a man -other people
+nobody in the water = the water -people
+no people wearing hats = -people wearing hats
+dog -person grass = dog and grass -person
+dog -"tennis ball" = dog -tennis ball
+a man without a hat and a woman with a hat = a man and a woman with a hat -hat
+beach without people, sunset = beach, sunset -people
+dog without leash, running on grass = dog, running on grass -leash
+anything but dogs = -dogs
+no dogs, cats, people = -dogs -cats -people
+dog and not (person and ball) = dog -person and ball
+a dog with or without a ball = a dog
+a cat instead of a dog = a cat -dog
+a people-free beach = a beach -people
+a dog on grass or a bicycle = a dog on grass | a bicycle
+a dog in a car or a man = a dog in a car | a man
+a cat on a bed or sofa = a cat on a bed | a cat on sofa
+(a dog on grass) or (a cat) = a dog on grass | a cat
+one or more people = one or more people
+a sign saying "stop or go" = a sign saying stop or go
+a "no one allowed" sign = a no one allowed sign
 """
 
 

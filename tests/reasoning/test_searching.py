@@ -38,6 +38,7 @@ def images(index, query):
         ("a dog and no cat", {"dog.png", "rain.png"}),
         ("a dog without a cat or an umbrella", {"dog.png"}),
         ("a cat or a pizza", {"both.png", "sub/cat.png", "food.png"}),
+        ("a dog and no other animals", {"dog.png", "rain.png"}),
         ("no animals", {"food.png"}),
         ("an elephant and no dog", set()),
     ],
@@ -89,10 +90,11 @@ def test_another_folder_or_model_is_refused_and_a_moved_folder_is_not(eyes, fold
         semlens.index(folder / "sub", out, "none")
     folder = folder.rename(tmp_path / "moved")
     assert semlens.index(folder, out, "none")["added"] == 0
-    picture(["skis"]).save(folder / "new.png")
     with pytest.raises(RunError, match="made with --model none"):
         semlens.index(folder, out, captioner)
     assert semlens.find(out, "a dog")["results"][0]["path"] == str(folder / "dog.png")
+    with pytest.raises(RunError, match="is the index of"):
+        semlens.index(folder.rename(tmp_path / "away") / "sub", out, "none")
 
 
 def test_format_1_opens_and_a_later_one_is_refused(eyes, tmp_path):

@@ -8,7 +8,7 @@ from semlens.core import Entity, Relation, Scene
 from semlens.knowledge.naming import is_kind
 from semlens.knowledge.store import Knowledge, concept
 from semlens.language import noun
-from semlens.language.rewriting.inflection import in_number
+from semlens.language.rewriting.inflection import plural
 from semlens.language.rewriting.vocabulary import being
 from semlens.reasoning.describing.corpus import predicates
 from semlens.reasoning.describing.graph import Description, Place, event_of
@@ -17,7 +17,8 @@ from semlens.reasoning.describing.revising import Revision
 from semlens.reasoning.describing.spotting import Corners, area, overlap
 
 _COUNTED = 0.8
-_TOUCHING, _USUAL = 0.2, 0.25
+# Boxes touch if they share so much of the smaller. One that is tiny beside the other is likely far behind it.
+_TOUCHING, _TOO_SMALL, _USUAL = 0.2, 0.03, 0.25
 _GUESSES = 3
 
 
@@ -71,7 +72,7 @@ def _replacement(thing: str, percepts: Percepts, present: dict[str, float], take
 
 
 def _named(name: str, many: bool) -> str:
-    return in_number(name, many) or name
+    return plural(name) if many and noun(name).number == "singular" else name
 
 
 def _around(boxes: list[Corners]) -> Corners | None:
@@ -92,7 +93,8 @@ def _guesses(scene: Scene, knowledge: Knowledge) -> Iterator[Relation]:
     """For a being whose box touches another's, and which the caption does not relate to it, their usual event."""
     related = {frozenset((relation.subject, relation.object)) for relation in scene.relations}
     for (first, agent), (second, other) in permutations(enumerate(scene.entities), 2):
-        touching = agent.xyxy and other.xyxy and overlap(agent.xyxy, other.xyxy)[1] > _TOUCHING
+        union, smaller = overlap(agent.xyxy, other.xyxy) if agent.xyxy and other.xyxy else (0, 0)
+        touching = smaller > _TOUCHING and union > _TOO_SMALL
         if touching and being(agent.name) and {first, second} not in related:
             counts = predicates(agent.name, other.name, knowledge)
             total = counts.total() + predicates(other.name, agent.name, knowledge).total() + 2

@@ -10,16 +10,17 @@ from matplotlib.patches import FancyArrowPatch, Rectangle
 from PIL.Image import Image
 
 from semlens.models.options import shrunk
+from semlens.reasoning.describing.graph import MARK
 
 # Okabe and Ito's, which colour-blind readers can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
-_GREY, _EVENT = "#555555", "#FFF3C4"
-_LINKS, _ENTITIES, _TRAITS = 0.13, 0.58, 0.88
+_GREY, _EVENT, _PAPER = "#555555", "#FFF3C4", "#F7F7F7"
+_LINKS, _ENTITIES, _TRAITS = 0.17, 0.52, 0.79
 _SHOWN_EDGE = 1400
 
 
 def drawn(picture: Image, result: dict[str, Any], kind: str = "png") -> bytes:
-    """From what `describe` returns. `kind` is "png", "svg", "pdf" or "jpg"."""
+    """From what `describe` returns. `kind` is "png", "svg" or "pdf"."""
     entities = result["entities"]
     links = [(f"{e['verb']} {e['preposition']}".strip() + "?" * e["guess"], e["roles"], e) for e in result["events"]]
     links += [
@@ -33,32 +34,22 @@ def drawn(picture: Image, result: dict[str, Any], kind: str = "png") -> bytes:
     photo, graph = figure.subplots(1, 2)
     photo.imshow(shrunk(picture, _SHOWN_EDGE), extent=(0, picture.width, picture.height, 0))
     photo.set_axis_off()
-    graph.set(xlim=(0, 1), ylim=(1, 0), xticks=[], yticks=[], facecolor="#F7F7F7")
+    graph.set(xlim=(0, 1), ylim=(1, 0), xticks=[], yticks=[], facecolor=_PAPER)
     title = f"scene: {result['scene']['name']} ({result['scene']['confidence']:.2f})"
     graph.set_title(title, loc="left", fontsize=11, color=_GREY, parse_math=False)
 
     def node(x: float, y: float, text: str, colour: str, **box: Any) -> Any:
+        """Links end at `x`, and the other nodes start there, so that no edge crosses a node."""
         frame = {"boxstyle": "round,pad=0.35", "facecolor": "white", "edgecolor": colour, "linewidth": 1.6} | box
-        return graph.text(x, y, textwrap.fill(text, 20), ha="center", va="center", bbox=frame, parse_math=False)
+        side = "right" if x == _LINKS else "left"
+        return graph.text(x, y, textwrap.fill(text, 16), ha=side, va="center", bbox=frame, parse_math=False, zorder=6)
 
-    def edge(source: Any, target: Any, label: str = "") -> None:
+    def edge(source: Any, target: Any, label: str = "", along: float = 0) -> None:
         (x, y), (to_x, to_y) = source.get_position(), target.get_position()
-        ends = {"patchA": source.get_bbox_patch(), "patchB": target.get_bbox_patch()}
-        graph.add_patch(
-            FancyArrowPatch((x, y), (to_x, to_y), arrowstyle="-|>", mutation_scale=11, color=_GREY, zorder=4, **ends)
-        )
-        backing = {"facecolor": "#F7F7F7", "edgecolor": "none", "pad": 0.5}
-        graph.text(
-            0.58 * x + 0.42 * to_x,
-            0.58 * y + 0.42 * to_y,
-            label,
-            size=8,
-            color=_GREY,
-            ha="center",
-            va="center",
-            bbox=backing,
-            zorder=5,
-        )
+        style = {"arrowstyle": "-|>", "mutation_scale": 11, "color": _GREY, "shrinkB": 5, "linewidth": 0.8}
+        graph.add_patch(FancyArrowPatch((x, y), (to_x, to_y), **style))
+        text = {"size": 8, "color": _GREY, "ha": "center", "va": "center", "zorder": 5}
+        graph.text(x + along * (to_x - x), y + along * (to_y - y), label, bbox={"color": _PAPER, "pad": 0.5}, **text)
 
     nodes = []
     for index, entity in enumerate(entities):
@@ -75,10 +66,10 @@ def drawn(picture: Image, result: dict[str, Any], kind: str = "png") -> bytes:
     for index, (text, roles, event) in enumerate(links):
         style = {"facecolor": _EVENT, "linestyle": "--" if event["guess"] else "-"} if event else {}
         link = node(_LINKS, (index + 0.5) / len(links), text, _GREY, linewidth=1, **style)
-        for role, entity in roles.items():
-            edge(link, nodes[entity], role)
+        for along, (role, entity) in zip((0.2, 0.5), roles.items(), strict=False):
+            edge(link, nodes[entity], role, along)
     file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(file, format=kind, dpi=100)
+        figure.savefig(file, format=kind, dpi=100, metadata={"Creator": MARK})
     return file.getvalue()

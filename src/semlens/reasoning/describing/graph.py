@@ -9,6 +9,9 @@ from semlens.core import Relation, Scene
 from semlens.language.graphs import triples
 from semlens.language.words import tags, verb_base
 
+# In each file that `describe` writes. It replaces no other.
+MARK = "semlens describe"
+
 _NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 # FACTUAL's predicates that start with a verb's spelling and tell of no event.
 _STATES = ("have", "near", "next", "like", "inside", "outside", "down", "up", "off", "out", "round")
@@ -101,6 +104,7 @@ def graphml(result: dict[str, Any]) -> bytes:
         named = {"id": key, "for": "edge" if key == "role" else "node", "attr.name": key, "attr.type": kind}
         ElementTree.SubElement(root, "key", named | ({"attr.name": "label"} if key == "role" else {}))
     graph = ElementTree.SubElement(root, "graph", edgedefault="directed")
+    ElementTree.SubElement(graph, "desc").text = MARK
 
     def add(tag: str, identity: dict[str, str], **data: Any) -> None:
         element = ElementTree.SubElement(graph, tag, identity)

@@ -29,6 +29,7 @@ _SUBJECT, _PRONOUN = (
     re.compile(r"(?:\w+ ){0,3}?\w+(?= (?:is|are|has|have) )"),
     re.compile(r"^(?:it|they|he|she)\b", re.I),
 )
+_DENIED = re.compile(r" (?:is|are)(?: not|n't) \w+ing\b[^.,]*")
 # Text on a sign names nothing in the picture.
 _QUOTED = re.compile(r"""(?:that )?(?:says|reads|reading|saying)? ?"[^"]*(?:"|$)""")
 
@@ -51,7 +52,9 @@ def told_scenes(texts: Sequence[str]) -> list[Scene]:
 
 
 def _phrases(text: str) -> list[str]:
-    clauses = (clause for sentence in sentences(_QUOTED.sub("", text)) for clause in _CLAUSE.split(sentence))
+    clauses = (
+        clause for sentence in sentences(_DENIED.sub("", _QUOTED.sub("", text))) for clause in _CLAUSE.split(sentence)
+    )
     first, *others = [_OPENING.sub("", clause) for clause in clauses] or [""]
     subject = _SUBJECT.match(first)
     return [first, *(_PRONOUN.sub(lambda it: subject[0] if subject else it[0], other) for other in others)]
@@ -65,9 +68,11 @@ def _joined(scenes: Iterable[Scene]) -> Scene:
     entities: dict[str, Entity] = {}
     relations: dict[tuple[str, str, str], float] = {}
     for scene in scenes:
-        keys = [concept(entity.name) for entity in scene.entities]
+        # In "a black dog and a white dog" there are two.
+        kinds = list(dict.fromkeys((concept(entity.name), *entity.attributes) for entity in scene.entities))
+        keys = [_key((concept(entity.name), *entity.attributes), kinds) for entity in scene.entities]
         for key, entity in zip(keys, scene.entities, strict=True):
-            if _is_thing(key):
+            if _is_thing(concept(entity.name)):
                 first = entities.setdefault(key, entity)
                 entities[key] = replace(first, attributes={**first.attributes, **entity.attributes})
         relations |= {(keys[r.subject], r.predicate, keys[r.object]): r.confidence for r in scene.relations}
@@ -78,6 +83,12 @@ def _joined(scenes: Iterable[Scene]) -> Scene:
         if first in places and second in places and first != second
     )
     return Scene(tuple(entities.values()), tuple(kept))
+
+
+def _key(kind: tuple[str, ...], kinds: list[tuple[str, ...]]) -> str:
+    """Its name, marked once for each earlier entity of that name that has other traits."""
+    earlier = [other for other in kinds[: kinds.index(kind)] if other[0] == kind[0] and other[1:] and kind[1:]]
+    return kind[0] + "'" * len(earlier)
 
 
 def _is_thing(name: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from PIL.Image import Image
 
 from semlens.core import ImageError, InputError
-from semlens.formats.images import Picture, as_picture
+from semlens.formats.images import Picture, as_picture, read_bytes
 from semlens.knowledge.sources import Sources, load_knowledge
 from semlens.models import Model
 from semlens.reasoning.describing import graph, sentences
@@ -20,7 +20,7 @@ from semlens.reasoning.describing.revising import revise
 from semlens.runtime.files import write_file
 
 METHODS = ("lens", "sdg", "hmm")
-_DRAWINGS = ("png", "svg", "pdf", "jpg", "jpeg")
+_DRAWINGS = ("png", "svg", "pdf")
 
 
 class Describer:
@@ -81,9 +81,11 @@ def describe(
     kind = Path(draw).suffix[1:].lower() if draw else "png"
     if kind not in _DRAWINGS:
         raise InputError(f"--draw {draw} must end in one of: {', '.join(_DRAWINGS)}.")
-    for out in filter(None, (draw, graphml)):
-        if isinstance(image, str | os.PathLike) and Path(out).exists() and Path(out).samefile(image):
-            raise InputError(f"{out} is the image itself. Choose another name.")
+    if draw and graphml and Path(draw).resolve() == Path(graphml).resolve():
+        raise InputError(f"--draw and --graphml are both {draw}. Give each a name of its own.")
+    for out in map(Path, filter(None, (draw, graphml))):
+        if out.exists() and not (out.is_file() and graph.MARK.encode() in read_bytes(out)):
+            raise InputError(f"{out} exists, and describe did not write it. Choose another name.")
     result = Describer(model, **settings)(picture)
     if draw:
         from semlens.reasoning.describing.drawing import drawn

@@ -9,15 +9,14 @@ from semlens.language import noun
 from semlens.language.questioning.vocabulary import listed as colours_listed
 from semlens.language.rewriting.inflection import conjugated
 from semlens.language.rewriting.vocabulary import being
-from semlens.language.words import likeliest
+from semlens.language.words import tags
 from semlens.reasoning.describing.graph import Description, Event, event_of, is_activity
-from semlens.reasoning.describing.spotting import area
 from semlens.reasoning.describing.words import listed, places
 
-_NUMBERS = {2: "two", 3: "three", 4: "four", 5: "five"}
+_NUMBERS = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2))
 _SURE_PLACE = 0.6
 # A caption names so many things, and adds none that covers less of the picture than this.
-_NAMED, _MOST_NAMED, _NOTICED = 3, 5, 0.01
+_NAMED, _MOST_NAMED, _NOTICED, _STRIKING = 3, 5, 0.01, 0.15
 
 
 def caption(description: Description) -> str:
@@ -28,7 +27,8 @@ def caption(description: Description) -> str:
     def chain(index: int) -> str:
         said.add(index)
         doing = [word for word in scene.entities[index].attributes if is_activity(word)]
-        words, previous = [phrase(description, index), *doing[:1]], ""
+        busy = any(relation.subject == index and event_of(relation) for relation in scene.relations)
+        words, previous = [phrase(description, index), *doing[: not busy]], ""
         for relation in scene.relations:
             if relation.subject == index and relation.object not in said and len(said) < _MOST_NAMED:
                 link = _participial(relation)
@@ -42,7 +42,12 @@ def caption(description: Description) -> str:
         key=lambda index: (index in objects, not being(scene.entities[index].name), index),
     )
     is_place = [concept(entity.name) == place.name for entity in scene.entities]
-    parts = [chain(index) for index in subjects if index not in said and len(said) < _NAMED]
+    # A large being that the model passed over is still what the picture is of.
+    beings = [index for index, entity in enumerate(scene.entities) if being(entity.name)]
+    overlooked = [index for index in beings[:1] if _covers(description, index) > _STRIKING and index not in subjects]
+    parts = [
+        chain(index) for index in [*overlooked * bool(subjects), *subjects] if index not in said and len(said) < _NAMED
+    ]
     others = []
     for index in (index for index in range(len(scene.entities)) if not is_place[index]):
         if index not in said and len(said) < _NAMED and (not said or _noticed(description, index)):
@@ -93,17 +98,17 @@ def phrase(description: Description, index: int) -> str:
     name = noun(entity.name)
     traits = [word for word in entity.attributes if not (word.isdigit() or is_activity(word))]
     group = next((word for word in traits if word.endswith(" of")), "")
-    traits = [word for word in traits if " " not in word or likeliest(word.split()[0]) in ("ADJ", "N")]
+    traits = [word for word in traits if not tags(word.split()[0]).keys() & {"PREP", "WITH", "THE", "PARTICLE"}]
     traits = [word for word in traits if not word.endswith(" of")][:2]
     colours = len(traits) == 2 and colours_listed("colours").issuperset(traits)
     words = " ".join([*([" and ".join(traits)] if colours else traits), name.text])
     if group:
         return f"a {group} {words}"
-    if name.lemma in listed("parts"):
+    if name.lemma in listed("parts") and not (traits and name.lemma == "hair"):
         return f"{_owner(description)} {words}"
     if name.lemma in listed("definite"):
         return f"the {words}"
-    if name.number == "singular":
+    if name.number == "singular" and name.lemma != "hair":
         return f"{noun(f'{words.split()[0]} dog').article} {words}"
     many = "a group of " if name.lemma == "person" and (count or 0) > 3 else ""
     return f"{_NUMBERS[count]} {words}" if name.number == "plural" and count in _NUMBERS and not many else many + words
@@ -147,11 +152,13 @@ def _owner(description: Description) -> str:
     return "its" if beings[0].number != "plural" and being(beings[0].text) == "animal" else "their"
 
 
+def _covers(description: Description, index: int) -> float:
+    return description.scene.coverage(description.scene.entities[index]) or 0
+
+
 def _noticed(description: Description, index: int) -> bool:
-    scene = description.scene
-    entity = scene.entities[index]
-    large = entity.xyxy is not None and area(entity.xyxy) > _NOTICED * (scene.width or 0) * (scene.height or 0)
-    return ("caption" in description.sources[index] or large) and concept(entity.name) not in listed("parts")
+    shown = "caption" in description.sources[index] or _covers(description, index) > _NOTICED
+    return shown and concept(description.scene.entities[index].name) not in listed("parts")
 
 
 def _has_location(description: Description, said: set[int]) -> bool:

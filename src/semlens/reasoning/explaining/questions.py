@@ -63,7 +63,8 @@ def question_triples(question: str) -> list[Triple]:
     if word == "how many" and kind:
         # Whatever else is said, as in "How many people are sitting?", narrows what is counted.
         name, *narrowing = re.split(r" (?=(?:in|on|of|at) )", match["kind"].strip())
-        narrowing += [word for word in rest if word not in ("be", "seen", "you", "see", "here", "present")]
+        said = [*rest, *whole.partition(",")[2].split(), *re.findall(r"many (\w+s) of", whole)]
+        narrowing += [word for word in said if word not in ("be", "seen", "you", "see", "here", "present")]
         return [(concept(name), "count", FOCUS), *[(concept(name), "trait", " ".join(narrowing))] * bool(narrowing)]
     gap = [] if asks or not rest else _gapped(rest, match["before"] or ("in" if word == "where" else ""), match["verb"])
     [scene] = told_scenes([" ".join(gap or rest)])
@@ -93,7 +94,9 @@ def _about_a_side(text: str) -> list[Triple]:
         return []
     phrases = list(filter(None, (match["thing"], match.groupdict().get("other"))))
     scenes = told_scenes(phrases)
-    if not all(scene.entities for scene in scenes):
+    # "Which side is the man facing?" does not ask where he is.
+    acting = any(likeliest(word) in ("VG", "VN") for word in match["thing"].split()[2:])
+    if acting or not all(scene.entities for scene in scenes):
         return []
     name, *others = (_head(phrase.split(), scene) for phrase, scene in zip(phrases, scenes, strict=True))
     relation = "height" if "top" in (match["choice"] or "") else "side"

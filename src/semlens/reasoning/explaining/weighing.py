@@ -36,6 +36,8 @@ def weighed(
     scores = dict(zip(words, solution.values("Answer").round(4).tolist(), strict=True))
     ranked = sorted(words, key=lambda word: -scores[word])[:_SHOWN]
     evidence = [item for word in ranked for item in _evidence(word, solution)]
+    idle = [triple for triple in measured or () if all(item["source"] != "detector" for item in evidence)]
+    evidence += [{"answer": t[2], "triple": list(t), "source": "detector", "force": 0.0} for t in idle]
     return {
         "candidates": [{"answer": word, "prior": round(priors[word], 4), "score": scores[word]} for word in ranked],
         "evidence": sorted(evidence, key=lambda item: (item["answer"] != ranked[0], -abs(item["force"]))),

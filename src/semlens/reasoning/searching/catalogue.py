@@ -12,9 +12,13 @@ from scipy import sparse
 
 from semlens.knowledge.naming import kinds_of, meanings_of
 from semlens.language.words import verb_base
+from semlens.reasoning.describing.words import loosely
 
 # What a match counts as if the graph names only a broader kind, or has another relation between the same two things.
 _BROADER, _OTHERWISE_RELATED = 0.6, 0.6
+
+# The trait of a class that the detector found more than once.
+SEVERAL = "several"
 
 type Part = tuple[str, ...]
 
@@ -68,6 +72,18 @@ class Catalogue:
                 elif len(part) == 3 and term[2] in objects:
                     alike = 1 if words.intersection(term[1].split()) else 0 if strictly else _OTHERWISE_RELATED
                     terms[number] = share * objects[term[2]] * alike
+        return self._scored(terms)
+
+    def others(self, kind: str, besides: Iterable[str]) -> Match:
+        """Things of a kind other than those named, or more than one of such a name."""
+        own = {name for other in besides for name in self._like(other, strictly=False)}
+        terms = {}
+        for name in self._like(kind, strictly=True):
+            for number in self._of_subject.get((name, 1 + (name in own)), ()):
+                terms[number] = float(self.terms[number][1:] in ((), (SEVERAL,)))
+        return self._scored(terms)
+
+    def _scored(self, terms: dict[int, float]) -> Match:
         scores, chosen = np.zeros(len(self.names), np.float32), self._by_term[:, list(terms)]
         shares = np.repeat(np.array(list(terms.values()), np.float32), np.diff(chosen.indptr))
         np.maximum.at(scores, chosen.indices, chosen.data * shares)
@@ -82,4 +98,5 @@ class Catalogue:
         """The entities of the index that are of this kind, or that this is a kind of."""
         kinds = () if strictly else kinds_of(name)
         broader = {other: _BROADER for key in kinds for other in self._meaning.get(key, ())}
-        return broader | {other: 1.0 for key in meanings_of(name) for other in self._narrower.get(key, ())}
+        keys = (key for meant in (name, *loosely().get(name, ())) for key in meanings_of(meant))
+        return broader | {other: 1.0 for key in keys for other in self._narrower.get(key, ())}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,7 +23,7 @@ _GRAPH, _DENIAL = 0.08, 0.2
 _PRESENT, _TRACE = 0.5, 0.3
 # How much naming a thing raises the cosine where it is as likely present as not, and how fast that changes.
 _GAIN, _GAIN_SCALE = 0.008, 0.01
-_ANYTHING = "a photo"
+_ANYTHING, _OTHER = "a photo", "other "
 
 type Scores = NDArray[np.float32]
 
@@ -40,8 +41,11 @@ class Finder:
 
     def __init__(self, index: str | os.PathLike[str], device: str = "auto") -> None:
         with open_index(Path(index)) as store:
-            settings, self.catalogue = store.settings(), Catalogue(store.rows())
-        if not self.catalogue.names:
+            try:
+                settings, self.catalogue = store.settings(), Catalogue(store.rows())
+            except (ValueError, TypeError, msgspec.DecodeError) as error:
+                raise RunError(f"{index} is damaged: {error}. Index into a new folder.") from error
+        if not (self.catalogue.names and "encoder" in settings):
             raise RunError(f"{index} has no images yet. Run semlens index again to continue it.")
 
         from semlens.models.dual_encoder import load_dual_encoder
@@ -92,23 +96,30 @@ class Finder:
             if logical and self._is_searched(part):
                 scores[match.scores < _TRACE] = -np.inf
         for text in alternative.denied:
-            stated = [self.catalogue.match(part, strictly=True).scores for part in parts[text]]
-            presence = np.min(stated, axis=0) if stated else np.zeros_like(plain)
-            if not self._is_settled(parts[text]):
-                gain = cosines[_with(alternative, text)] - plain
-                suspected = 0.5 + 0.5 * np.tanh((gain - _GAIN) / _GAIN_SCALE)
-                # There is no red car, and no child, where the detector finds no car or no person.
-                for name in (part[0] for part in parts[text] if len(part) == 1):
-                    for kind in (kind for kind in self._searched if is_kind(name, kind)):
-                        suspected = np.minimum(suspected, self.catalogue.match((kind,), strictly=True).scores)
-                presence = np.maximum(presence, suspected)
+            if text.startswith(_OTHER):
+                presence = self.catalogue.others(concept(text.removeprefix(_OTHER)), (p[0] for p in matches)).scores
+            else:
+                presence = self._presence(parts[text], cosines.get(_with(alternative, text), plain) - plain)
             scores = np.where(presence > _PRESENT, -np.inf, scores - _DENIAL * presence)
         return _Ranking(scores, matches, alternative.denied)
+
+    def _presence(self, parts: list[Part], gain: Scores) -> Scores:
+        """Of a denied phrase, in each scene. `gain` is what naming it adds to the cosine."""
+        stated = [self.catalogue.match(part, strictly=True).scores for part in parts]
+        presence: Scores = np.min(stated, axis=0) if stated else np.zeros_like(gain)
+        if self._is_settled(parts):
+            return presence
+        suspected = 0.5 + 0.5 * np.tanh((gain - _GAIN) / _GAIN_SCALE)
+        # There is no red car, and no child, where the detector finds no car or no person.
+        for name in (part[0] for part in parts if len(part) == 1):
+            for kind in (kind for kind in self._searched if is_kind(name, kind)):
+                suspected = np.minimum(suspected, self.catalogue.match((kind,), strictly=True).scores)
+        return np.asarray(np.maximum(presence, suspected))
 
     def _result(self, scene: int, ranking: _Ranking) -> dict[str, Any]:
         matched, missing, name = [], [], self.catalogue.names[scene]
         for part, match in ranking.matches.items():
-            if match.scores[scene] < _TRACE:
+            if match.scores[scene] < _PRESENT:
                 missing.append(_said(part))
             else:
                 term = self.catalogue.best_term(match, scene)

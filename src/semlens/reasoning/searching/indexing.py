@@ -20,6 +20,7 @@ from semlens.models import Model
 from semlens.reasoning.describing.assembling import assemble
 from semlens.reasoning.describing.revising import revise
 from semlens.reasoning.describing.running import Describer
+from semlens.reasoning.searching.catalogue import SEVERAL
 from semlens.reasoning.searching.store import Entry, IndexStore, open_index
 from semlens.runtime import progress_bar
 
@@ -27,6 +28,8 @@ from semlens.runtime import progress_bar
 _DECODED_EDGE = 1024
 # What the detector's faintest hints count as, and what knowledge only guesses.
 _HINT, _GUESS, _LEAST = 0.45, 0.5, 0.04
+
+type _Stamps = dict[str, tuple[int, int]]
 
 
 def index(
@@ -55,10 +58,16 @@ def index(
     describer, added, skipped = None, 0, dict[str, str]()
     with open_index(Path(out), writing=True) as store:
         stored = store.stamps()
-        earlier = store.settings().get("folder")
-        if stored and earlier and Path(earlier).is_dir() and not root.samefile(earlier):
-            raise RunError(f"{out} is the index of {earlier}. Choose another --out, or put both in one folder.")
         stamps = {name: _stamp(path) for name, path in files.items()}
+        _check_folder(store, root, stored, stamps)
+        # Options that are spelled as before need no check, and so no model, if nothing is new.
+        spelled = [
+            os.fspath(own) if isinstance(own, str | os.PathLike) else own and "?" for own in (model, detector, encoder)
+        ]
+        agree = partial(_agree, store, detector or DEFAULT_DETECTOR, bool(stored))
+        if stored and spelled != store.settings().get("options"):
+            agree(describer := load())
+        store.update(folder=str(root.resolve()), options=spelled)
         changed = sorted(name for name in files if stamps[name] != stored.get(name))
         with progress_bar("Indexing", len(files), progress, len(files) - len(changed)) as advance:
             for name in changed:
@@ -68,8 +77,7 @@ def index(
                     if not store.has(digest):
                         picture = decode(data, _DECODED_EDGE)
                         if not describer:
-                            describer = load()
-                            _agree(store, describer, detector or DEFAULT_DETECTOR, root)
+                            agree(describer := load())
                         entry = entry_of(picture, describer)
                     store.put(name, stamps[name], digest, entry)
                     added += 1
@@ -81,7 +89,6 @@ def index(
             raise InputError(f"No image in {folder} can be used. The first is {name}: {reason}.")
         gone = stored.keys() - (files.keys() - skipped.keys())
         store.remove(gone)
-        store.update(folder=str(root.resolve()))
     return {
         "images": len(files) - len(skipped),
         "added": added,
@@ -101,6 +108,8 @@ def entry_of(picture: Image, describer: Describer) -> Entry:
     names = [concept(entity.name) for entity in entities]
     found = [*revision.presence.items(), *((concept(place.name), place.confidence) for place in description.places)]
     found += [(name, _HINT * score) for box in percepts.spots.boxes for name, score in box.scores.items()]
+    for name in revision.kept:
+        found += [(f"{name}\t{SEVERAL}", probability) for probability, _ in percepts.spots.instances(name)[1:2]]
     for name, entity, count in zip(names, entities, description.counts, strict=True):
         traits = [*entity.attributes, *[str(count)] * ((count or 0) > 1)]
         found += [(term, entity.confidence) for term in (name, *(f"{name}\t{trait}" for trait in traits))]
@@ -120,9 +129,18 @@ def _stamp(path: Path) -> tuple[int, int]:
         return -1, -1
 
 
-def _agree(store: IndexStore, describer: Describer, detector: str, root: Path) -> None:
+def _check_folder(store: IndexStore, root: Path, stored: _Stamps, stamps: _Stamps) -> None:
+    """Another folder is the earlier one moved, if that is gone and this has some of its files."""
+    earlier = Path(store.settings().get("folder", root))
+    if not stored or (earlier.is_dir() and root.samefile(earlier)):
+        return
+    if earlier.is_dir() or not any(name in stamps and stamps[name][0] == size for name, (size, _) in stored.items()):
+        raise RunError(f"{store.folder} is the index of {earlier}. Choose another --out, or put both in one folder.")
+
+
+def _agree(store: IndexStore, detector: str, has_scenes: bool, describer: Describer) -> None:
     """Scenes from different models cannot be ranked together."""
-    eyes, stored = describer.eyes, store.settings()
+    eyes, stored = describer.eyes, store.settings() if has_scenes else {}
     name, revision = eyes.encoder.origin
     own = {"model": eyes.model.info.name if eyes.model else "none", "detector": detector, "encoder": name}
     for option, value in own.items():
@@ -131,4 +149,4 @@ def _agree(store: IndexStore, describer: Describer, detector: str, root: Path) -
     if stored.get("encoder_identity", eyes.encoder.identity) != eyes.encoder.identity:
         raise RunError(f"The weights of {name} have changed since {store.folder} was made. Choose another --out.")
     identity = {"encoder_revision": revision, "encoder_identity": eyes.encoder.identity}
-    store.update(**own, **identity, searched=sorted(eyes.spotter.searched), folder=str(root.resolve()))
+    store.update(**own, **identity, searched=sorted(eyes.spotter.searched))
