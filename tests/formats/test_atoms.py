@@ -45,6 +45,9 @@ def test_one_argument_may_hold_spaces_and_commas(tmp_path):
         (CLEAN + "Cy\n", "line 3: 1 cells"),
         (CLEAN + "a\tb\t7\n", "line 3: the value is '7'"),
         ("a\tb\tc\td\n", "line 1"),
+        ("a\tb\tNaN\n" + CLEAN, "line 1: the value is 'NaN'"),
+        ("a\tb\na\tc\tmuch\n" + CLEAN, "line 2: the value is 'much'"),
+        (CLEAN + "a\tb\t\n", "line 3: the value is ''"),
     ],
 )
 def test_a_bad_line_is_named(tmp_path, text, cause):

@@ -55,6 +55,8 @@ def test_every_form_gives_the_same_store(tmp_path, text):
         ("a\tb\tc\t1\nd\te\tf\tmuch\n", "line 2: the weight is 'much'"),
         ("a\tb\tc\nd\te\n", "line 2 lacks"),
         ("one,two,three,four\n", "name the columns"),
+        ("a\tb\tc\t1,200\n", "decimal comma or a thousands"),
+        ("head,relation,tail,belief\na,b,c,-3\n", "is 'belief' the weight"),
         ("just words\n", "holds no triples"),
         (assertion("IsA", "/c/en/a", "/c/en/b", 1)[:-9], "cut short"),
     ],
@@ -70,6 +72,15 @@ def test_only_what_is_asserted_on_balance_is_support(rows):
     balance = {name: sum(-max(w, 0) if denies else w for own, w, denies in rows if own == name) for name, *_ in rows}
     assert bool(known.support("cats")) == bool(known.support("fish")) == any(total > 0 for total in balance.values())
     assert bool(known.denial("cat", "fish")) == (sum(balance.values()) < 0)
+
+
+@pytest.mark.parametrize(
+    ("denied", "asserted"),
+    [("NotEat", "eat"), ("doesNotEat", "eat"), ("won't eat", "eat"), ("doesn\u2019t eat", "eat"), ("isn't a", "IsA"),
+     ("cannot", "CapableOf"), ("has no", "have"), ("are not", "is"), ("was not in", "in"), ("notdesires", "Desires")],
+)  # fmt: skip
+def test_a_worded_denial_cancels_its_assertion(denied, asserted):
+    assert not len(Knowledge.of([("zebu", denied, "fish", 1), ("zebu", asserted, "fish", 1)]))
 
 
 def test_an_antonym_is_no_support():

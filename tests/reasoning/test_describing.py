@@ -46,13 +46,13 @@ def test_what_the_detector_cannot_find_is_left_out_and_what_it_is_sure_of_is_add
 
 
 def test_a_weak_detection_is_kept_only_with_support(eyes):
-    eyes.found = [({"dog": 0.6, "cat": 0.35}, (0, 0, 40, 40))]
+    eyes.found = [({"dog": 0.8, "cat": 0.15}, (0, 0, 40, 40))]
     assert names(semlens.describe(picture([]), "none")) == []
     assert names(semlens.describe(picture([]), saying("A puppy."))) == ["puppy"]
 
 
 def test_a_denial_counts_against_a_thing_and_never_for_it(eyes):
-    eyes.found = [*RIDER, ({"elephant": 0.96}, (60, 0, 80, 40))]
+    eyes.found = [*RIDER, ({"elephant": 0.98}, (60, 0, 80, 40))]
 
     def found(weight):
         known = Knowledge.of([("horse", "LocatedNear", "elephant", weight)])

@@ -6,7 +6,7 @@ import pytest
 import random_programs
 
 from semlens.core import InputError
-from semlens.softlogic import Program, joins, solver
+from semlens.softlogic import Program, joins, solver, systems
 
 PRIOR = "3: Wet(X) -> Rain(X) ^2\n1: !Rain(X) ^2"
 
@@ -31,7 +31,13 @@ def test_objectives_equal_an_exact_solvers(seed):
 
 @pytest.mark.parametrize("seed", range(100, 125))
 def test_so_do_those_of_the_paths_for_large_programs(seed, monkeypatch):
-    for module, name, value in ((joins, "_SAMPLE", 3), (joins, "_BLOCK", 7), (solver, "_DIRECT", 0)):
+    for module, name, value in (
+        (joins, "_SAMPLE", 3),
+        (joins, "_BLOCK", 7),
+        (solver, "_DENSE", 0),
+        (systems, "_DIRECT", 0),
+        (systems, "_CG_STEPS", 300 if seed % 2 else 1),
+    ):
         monkeypatch.setattr(module, name, value)
     check_against_exact(random_programs.draw(seed))
 
@@ -81,6 +87,37 @@ def test_percent_keeps_one_order_of_each_pair_and_a_lone_head_ranges_over_its_ta
         {"P": ["b", "a"]}, {"R": [("a", "b"), ("b", "a")]}
     )
     assert solution.rows("R") == [["a", "b", 0.5], ["b", "a", 1]]
+
+
+@pytest.mark.parametrize("rules", ["1: {}", "1: {} ^2", "{} .\n1: !T(A)", "1e6: {}\n1e-3: !T(A) ^2"])
+def test_a_push_reaches_the_end_of_a_long_chain(rules):
+    observed = {"Next": [(n, n + 1) for n in range(700)], "T": [0]}
+    solution = Program(rules.format("Next(A, B) & T(A) -> T(B)")).solve(observed, {"T": range(1, 701)})
+    assert solution.values("T").min() > 0.99
+
+
+def test_a_light_rule_counts_beside_a_very_heavy_one():
+    program = Program("1e9: P(A) -> T(A)\n0.001: T(A) -> U(A) ^2\n0.001: !U(A) ^2")
+    assert program.solve({"P": {"a": 0.8}}, {"T": ["a"], "U": ["a"]}).values("U") == pytest.approx([0.4], abs=1e-4)
+
+
+@pytest.mark.parametrize(("ending", "mean"), [("", 1 / 3), ("{B: B != 'z'}", 0.5), ("{B: F(A, B)}", 1)])
+def test_the_size_of_a_closed_sum_counts_unlisted_atoms_as_psl_does(ending, mean):
+    program = Program(f"1: F(A, +B) / @Max[1, |B|] = T(A) ^2 {ending}")
+    solution = program.solve({"F": [("a", "x"), ("b", "y"), ("b", "z")]}, {"T": ["a"]})
+    assert solution.values("T") == pytest.approx([mean], abs=1e-5)
+
+
+WET = pd.DataFrame({"place": [7, 8], "wet": [0.8, 0.4]})
+
+
+@pytest.mark.parametrize(
+    "wet",
+    [WET.set_index("place"), WET.set_index("place")["wet"], WET.set_axis([5, 3]), WET.to_dict("records"),
+     WET.to_records(index=False), WET.to_numpy(np.float32), {"7": 0.8, "8": 0.4}],
+)  # fmt: skip
+def test_data_as_people_hold_it(wet):
+    assert Program(PRIOR).solve({"Wet": wet}, {"Rain": WET.assign(wet=np.nan)}).rows("Rain") == [[7, 0.6], [8, 0.3]]
 
 
 def test_a_grounding_too_large_is_refused_beforehand_by_name():

@@ -2,7 +2,6 @@
 
 import csv
 import re
-from collections import Counter
 from itertools import islice
 from pathlib import Path
 
@@ -15,7 +14,8 @@ from semlens.formats.text import read_text
 _SEPARATORS = "\t;,| "
 _HEAD = 200
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
-_WORDS = {"true": "1", "false": "0", "": "1"}
+_WORDS = {"true": "1", "false": "0"}
+_NO_VALUE = re.compile(r"nan?|n/a|null|none|-?inf|#\S+", re.I)
 _COMMENT = re.compile(r"(?:# |//|sep=.$)")
 
 
@@ -28,6 +28,7 @@ def read_atoms(path: Path, name: str, arity: int) -> tuple[list[list[str]], NDAr
     cells_of_all: list[str] = []
     numbers: list[int] = []
     skipping = _preamble(head, separator, arity)
+    valued = separator != " " and any(len(_cells(line, separator)) > arity for line in head[skipping:])
     for number, line in numbered:
         cells = _cells(line, separator)
         if not cells or (skipping and (skipping := skipping - 1) >= 0):
@@ -37,11 +38,14 @@ def read_atoms(path: Path, name: str, arity: int) -> tuple[list[list[str]], NDAr
                 f"{path}, line {number}: {sum(map(bool, cells))} cells, and the rules give {name} {arity} arguments. "
                 "Write those and perhaps a value, with tabs between them."
             )
-        cells_of_all += cells if len(cells) > arity else [*cells, ""]
+        # A value that is left out is 1. One that is left empty, where others are given, is unknown.
+        cells_of_all += (
+            cells if len(cells) > arity else [*cells, "" if valued and line.count(separator) >= arity else "1"]
+        )
         numbers.append(number)
     *columns, written = (cells_of_all[place :: arity + 1] for place in range(arity + 1))
     values = {text: _value(text) for text in dict.fromkeys(written)}
-    if bad := next((text for text, value in values.items() if not 0 <= value <= 1), None):
+    if (bad := next((text for text, value in values.items() if not 0 <= value <= 1), None)) is not None:
         raise InputError(
             f"{path}, line {numbers[written.index(bad)]}: the value is {bad[:40]!r}. The rules give {name} {arity} "
             "arguments, so the cell after those is a number from 0 to 1."
@@ -79,17 +83,19 @@ def _fit(lines: list[str], separator: str, arity: int) -> int:
     if separator == "\t":
         return len(split) * _HEAD
     # One argument needs no separator, and "Room 2" has no value.
-    atoms = sum(_is_atom(cells, arity) and (arity > 1 or 0 <= _value(cells[-1]) <= 1) for cells in split)
+    atoms = sum(
+        _is_atom(cells, arity) and (arity > 1 or _value(cells[-1]) % 1 > 0 or 0 <= _value(cells[-1]) <= 1)
+        for cells in split
+    )
     return atoms if arity > 1 or 2 * atoms >= len(lines) else 0
 
 
 def _preamble(lines: list[str], separator: str, arity: int) -> int:
     """How many lines are a title and a header. A header is known by its cell above the values."""
     rows = [_cells(line, separator) for line in lines]
-    widths = Counter(len(cells) for cells in rows if _is_atom(cells, arity))
-    if not widths:
-        return 0
     for place, cells in enumerate(rows[:10]):
-        if len(cells) == arity + 1 and re.fullmatch(r"[^\W\d].*", cells[-1]) and not _is_atom(cells, arity):
-            return place + 1 if not any(len(row) > arity and _is_atom(row, arity) for row in rows[:place]) else 0
-    return next(place for place, cells in enumerate(rows) if len(cells) >= min(arity, 2))
+        if _is_atom(cells, arity) and (len(cells) > 1 or place >= 2):
+            break
+        if len(cells) == arity + 1 and cells[-1][0].isalpha() and not _NO_VALUE.fullmatch(cells[-1]):
+            return place + 1
+    return next((place for place, cells in enumerate(rows) if len(cells) >= min(arity, 2)), 0)

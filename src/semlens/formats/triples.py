@@ -24,10 +24,10 @@ MotivatedByGoal ObstructedBy PartOf ReceivesAction RelatedTo SimilarSize Similar
 """.split()  # noqa: SIM905
 
 _HEADERS = (
-    "head|subject|subj|start|source|from|s|h|node1|entity1|concept1",
-    "relation|relationship|predicate|pred|rel|property|label|edge|type|p|r",
-    "tail|object|obj|end|target|to|o|t|node2|entity2|concept2",
-    "weight|count|score|confidence|frequency|freq|w",
+    "head|subject|subj|start|source|from|s|h|node1|entity1|concept1|word1",
+    "relation|relationship|predicate|pred|rel|property|label|edge|verb|type|p|r",
+    "tail|object|obj|end|target|to|o|t|node2|entity2|concept2|word2",
+    "weight|weights|count|counts|score|confidence|frequency|freq|strength|value|w",
 )
 _KNOWN_RELATION = re.compile(rf"/r/.*|(?:not)?(?:{'|'.join(RELATIONS)})", re.I)
 _DUMP_WEIGHT = re.compile(r'"weight": *([-+.\deE]+) *[,}]')
@@ -82,13 +82,23 @@ def _table(path: Path) -> Iterator[Triple]:
     first = list(islice(lines, _SAMPLE))
     separator = max("\t;,|", key=lambda mark: sum(len(cells) >= 3 for _, cells in _rows(path, first, mark)))
     sample = list(_rows(path, first, separator))
-    header = next(((number, cells) for number, cells in sample[:20] if _by_header(cells)), None)
     wide = [(number, cells) for number, cells in sample if len(cells) >= 3]
+    # A title may have separators in it, but only one that is of another width is taken for one.
+    header = next((row for row in wide[:3] if _by_header(row[1])), None)
+    if header and any(len(cells) == len(header[1]) for _, cells in wide[: wide.index(header)]):
+        header = None
     if not wide:
         raise InputError(
             f"{path} holds no triples. Write a head, a relation, a tail and perhaps a weight on each line."
         )
     start, order = (header[0], _by_header(header[1])) if header else (wide[0][0], _by_content(path, wide))
+    if header and len(order) == 3:
+        below = [cells for number, cells in wide if number > start]
+        for place in {*range(len(header[1]))} - {*order}:
+            if any(
+                cells[place:] and cells[place].startswith("-") and _NUMBER.fullmatch(cells[place]) for cells in below
+            ):
+                raise InputError(f"{path}: is {header[1][place]!r} the weight? Name it weight, or remove it.")
     for number, cells in _rows(path, chain(first, lines), separator):
         if number >= start and not (header and cells == header[1]):
             if len(cells) > (len(header[1]) if header else 4):
@@ -114,7 +124,9 @@ def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[tuple[in
 def _by_header(names: Sequence[str]) -> list[int]:
     plain = [key for name in names for key, _ in plain_names([name[:99]])]
     found = [next((plain.index(word) for word in pattern.split("|") if word in plain), None) for pattern in _HEADERS]
-    return [] if None in found[:3] else [place for place in found if place is not None]
+    if None in found[:3]:
+        return []
+    return [place for place in found if place is not None]
 
 
 def _by_content(path: Path, rows: list[tuple[int, list[str]]]) -> list[int]:
@@ -130,6 +142,10 @@ def _by_content(path: Path, rows: list[tuple[int, list[str]]]) -> list[int]:
 def _triple(place: str, head: str, relation: str, tail: str, weight: str = "") -> Triple:
     if not (head and relation and tail):
         raise InputError(f"{place} lacks a head, a relation or a tail. Fill it in, or remove it.")
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", weight):
+        raise InputError(
+            f"{place}: the weight {weight} may have a decimal comma or a thousands one. Write it with neither."
+        )
     value = float(weight.replace(",", ".")) if _NUMBER.fullmatch(weight) else math.inf if weight else 1.0
     if not abs(value) < 1e30:
         raise InputError(f"{place}: the weight is {weight[:40]!r}. Give a number, below 0 to deny the triple.")

@@ -24,7 +24,12 @@ _KEY = ["head", "relation", "tail"]
 _SPELLINGS = {name.lower(): name for name in RELATIONS} | {"conceptuallyrelatedto": "RelatedTo", "is": "HasProperty"}
 # These say that two concepts differ, so they never make one likelier for the other.
 _CONTRASTS = ("Antonym", "DistinctFrom")
-_DENIAL = re.compile(r"(?:(?:does|do|is|are)[ _]?)?(?:not|n't|never)[ _]+|Not(?=[A-Z])|can(?:not|'t)[ _]+", re.I)
+_DENIAL = re.compile(
+    r"(?:(?:do|does|did|can|ca|wo|will) ?)?(?:not|n't|never)\b|(is|are|was|were|has|have) ?(?:not|n't|no)\b"
+)
+_SAME = {"": "CapableOf", "are": "HasProperty", "has": "have"}
+# These only look like plurals.
+_SINGULAR = re.compile(r"physics|politics|\w+(?:mat|let|nom|nast)ics|news|mars|us|series|species")
 
 
 class Fact(NamedTuple):
@@ -44,22 +49,22 @@ def concept(text: str) -> str:
     >>> [concept(text) for text in ("The Dogs", "/c/en/ice_cream/n/wn/food", "people")]
     ['dog', 'ice cream', 'person']
     """
-    return noun((text.split("/")[3] if text.startswith("/c/en/") else text).lower()).lemma
+    name = noun((text.split("/")[3] if text.startswith("/c/en/") else text).lower())
+    return name.text.lower() if _SINGULAR.fullmatch(name.text.lower()) else name.lemma
 
 
 @lru_cache(maxsize=1 << 16)
 def _relation(text: str) -> tuple[str, int]:
     """Its one spelling, and -1 if it denies, as "NotDesires" does."""
-    name = text.removeprefix("/r/").strip("/ ")
-    plain = re.sub("[ _]", "", name.lower())
-    if plain.startswith("not") and plain[3:] in _SPELLINGS:
-        return _SPELLINGS[plain[3:]], -1
-    denial = _DENIAL.match(name)
-    if denial and denial[0][-1] in " _":
-        return _relation(name[denial.end() :])[0], -1
-    if plain in ("isnot", "isn't"):
-        return "HasProperty", -1
-    return _SPELLINGS.get(plain) or " ".join(name.replace("_", " ").lower().split()), 1
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])|_", " ", text.removeprefix("/r/").strip("/ ")).replace("\u2019", "'")
+    words, sign = " ".join(spaced.lower().split()), 1
+    if words.replace(" ", "").removeprefix("not") in _SPELLINGS and words.startswith("not"):
+        words, sign = words.removeprefix("not"), -1
+    elif denial := _DENIAL.match(words):
+        verb, rest = denial[1] or "", words[denial.end() :].strip()
+        # "Is not in" denies "in", and "is not a" denies "is a".
+        words, sign = f"{verb} {rest}".strip() if rest in ("", "a") or verb.startswith("ha") else rest, -1
+    return _SPELLINGS.get(words.replace(" ", "")) or _SAME.get(words, words), sign
 
 
 class Knowledge:

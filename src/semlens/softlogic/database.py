@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,10 +90,15 @@ class Database:
         mentioned: Iterable[str],
     ) -> None:
         """`predicates` gives each key's name and arity."""
-        self._numbers: dict[str, int] = dict(zip(dict.fromkeys(mentioned), count(), strict=False))
-        self.constants: list[Any] = list(self._numbers)
+        self._numbers: dict[str, int] = {}
+        self.constants: list[Any] = []
         parts = {key: [*target.get(key, ()), *observed.get(key, ())] for key in predicates}
-        numbered = {key: [list(map(self._learn, part.arguments)) for part in own] for key, own in parts.items()}
+        # Targets go first, so that they come back as they were given.
+        numbered = {
+            key: [list(map(self._learn, part.arguments)) for part in parts[key]]
+            for key in sorted(parts, key=lambda key: key not in target)
+        }
+        self._learn(list(mentioned))
         self.unknowns = 0
         self.tables = {
             key: self._table(name, arity, parts[key], numbered[key], len(target.get(key, ())))
@@ -120,7 +124,7 @@ class Database:
         own = dict.fromkeys(column, 0)
         for constant in own:
             own[constant] = number = self._numbers.setdefault(_text(constant), len(self.constants))
-            self.constants[number : number + 1] = [constant]
+            self.constants += [constant] * (number == len(self.constants))
         return np.fromiter(map(own.__getitem__, column), np.int32, len(column))
 
     def _table(self, name: str, arity: int, parts: list[Columns], numbered: list[list[Ints]], unknown: int) -> Table:

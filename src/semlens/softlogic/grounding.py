@@ -1,5 +1,6 @@
 """From rules and tables to one sparse row for each ground rule that has a target and can be violated."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from semlens.softlogic.rules import Atom, Rule, Variable, evaluated, spelled
 MAX_JOINED_ROWS = 10**10
 # What grounding and solving hold at their peak, for a ground rule and for each target in one.
 _BYTES_A_RULE, _BYTES_A_TARGET = 160, 60
-_GROUP = -1
+_GROUP, _LARGEST_DOMAIN = -1, 1 << 22
 
 
 class Ground(NamedTuple):
@@ -154,12 +155,28 @@ class _Grounder:
         size = len(rows.slack)
         members = summed_atoms(source, rows._replace(columns=rows.columns | {_GROUP: np.arange(size)}), self._rule)
         groups = members.columns[_GROUP]
-        for name in source.atom.summed:
-            distinct = groups
-            if len(source.atom.summed) > 1:
-                distinct = np.unique(groups * source.table.radix + members.columns[name]) // source.table.radix
-            sizes[name] = np.bincount(distinct, minlength=size).astype(float)
+        counts = np.bincount(groups, minlength=size)
+        if not source.table.is_open and any(map(callable, [self._rule.constant, *dict(self._rule.addends)])):
+            counts = self._closed_size(source, rows)
+        sizes |= dict.fromkeys(source.atom.summed, counts.astype(float))
         return groups, members.columns[source.number]
+
+    def _closed_size(self, source: Source, rows: Rows) -> Ints:
+        """As in PSL, a sum over a predicate with no targets counts its unlisted atoms too, which are 0."""
+        names, size = source.atom.summed, len(rows.slack)
+        domains = [np.unique(source.columns[name]) for name in names]
+        total = math.prod(map(len, domains))
+        if not any(name in self._rule.filters for name in names):
+            return np.full(size, total)
+        if total > _LARGEST_DOMAIN or total * self.size > MAX_JOINED_ROWS:
+            raise self.refusal(f"would filter {total:,} atoms for each ground rule, to count them")
+        columns = [grid.ravel() for grid in np.meshgrid(*domains)]
+        table = Table(source.table.name, columns, np.zeros(total), np.full(total, -1), source.table.radix)
+        every = Source(source.number, Atom("", tuple(Variable(n, summed=True) for n in names)), table, self._database)
+        parts = np.array_split(np.arange(size), size * total // _LARGEST_DOMAIN + 1)
+        rows = rows._replace(columns=rows.columns | {_GROUP: np.arange(size)})
+        passed = (summed_atoms(every, rows.take(part), self._rule).columns[_GROUP] for part in parts)
+        return np.asarray(sum(np.bincount(groups, minlength=size) for groups in passed))
 
 
 def summed_atoms(source: Source, rows: Rows, rule: Rule) -> Rows:

@@ -1,5 +1,6 @@
 """A PSL program: its rules, grounding them on data, and solving."""
 
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -72,10 +73,12 @@ class Program:
         tables: dict[str, list[Columns]] = {}
         for name, table in data.items() if isinstance(data, Mapping) else data:
             if arity := self.arity(name):
-                tables.setdefault(name.casefold(), []).append(as_columns(table, name, arity))
+                tables.setdefault(name.casefold(), []).append(as_columns(table, name, arity, needed_as != "target"))
             elif needed_as:
                 used = ", ".join(sorted(name for name, _ in self._predicates.values()))
                 raise InputError(f"No rule has the {needed_as} {name}. The rules use: {used}.")
+            else:
+                logging.getLogger("semlens").warning("No rule has the predicate %s, so its data is not used.", name)
         return tables
 
 

@@ -12,14 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from semlens.core import InputError
 from semlens.softlogic.database import Floats
+from semlens.softlogic.systems import Systems
 
 # The gap, as a share of the objective, and the violation of a hard rule, that count as none.
 _GAP, _VIOLATION = 1e-7, 1e-8
-_ROUNDS, _NEWTON_STEPS, _CG_STEPS = 100, 50, 300
+_ROUNDS, _NEWTON_STEPS, _NO_MOVE = 100, 50, 1e-15
 _GROWTH, _STIFFEST = 5.0, 1e7
-# Up to so many unknowns, a Newton step is solved for directly; up to so many entries, the matrix is dense.
-_DIRECT, _DENSE = 400, 40_000
+# A round of so few steps was easy. A row is near its kink within this share of the largest net force.
+_EASY, _NEAR = 4, 0.1
+# Up to so many entries, the matrix is dense.
+_DENSE = 40_000
 
 
 class Problem(NamedTuple):
@@ -61,21 +65,30 @@ def minimise(problem: Problem, start: Floats | None = None) -> Optimum:
     hard, rows = np.isinf(weights), _Rows(problem)
     soft_weights = np.where(hard, 0, weights)
     half_inverse = np.divide(0.25, weights, np.zeros(size), where=squared & (weights > 0))
-    forces, growth, previous = np.zeros(size + 2 * unknowns), 1.0, np.inf
+    forces, growth, freedom, previous, violated = np.zeros(size + 2 * unknowns), 1.0, 1.0, np.inf, np.inf
     for _ in range(_ROUNDS):
-        values, forces = rows.minimised(values, forces, growth)
+        values, forces, steps = rows.minimised(values, forces, growth, freedom)
         inside, own = np.clip(values, 0, 1), forces[:size]
         costs = problem.costs(inside)
         objective, violation = float(costs @ soft_weights), costs.max(where=hard, initial=0)
         bound = _least(rows, own) - float((own * own) @ half_inverse)
         gap = abs(objective - bound) / (objective + 0.01 * rows.lightest)
-        if violation <= _VIOLATION and (gap <= _GAP or (growth == _STIFFEST and gap > 0.9 * previous)):
+        settled = freedom == _STIFFEST and gap < 1e3 * _GAP and abs(objective - previous) <= _GAP * objective
+        if violation <= _VIOLATION and (gap <= _GAP or settled):
             break
         # Farkas's lemma: no values in the box satisfy this combination of the hard rows.
         if violation > _VIOLATION and _least(rows, own * hard) > _VIOLATION * np.abs(own * hard).sum():
             return Optimum(inside, own, objective, bound, False)
-        growth, previous = min(growth * _GROWTH, _STIFFEST), gap
-    return Optimum(inside, own, objective, min(max(bound, 0.0), objective), bool(violation <= 1e3 * _VIOLATION))
+        # Stiffer rows make the next round's result better, and its steps harder.
+        stuck = steps < _NEWTON_STEPS and violation > max(0.5 * violated, _VIOLATION)
+        growth = min(growth * (_GROWTH if steps <= _EASY or stuck else 1), _STIFFEST)
+        freedom, previous, violated = min(freedom * _GROWTH, _STIFFEST), objective, violation
+    if gap > 1e3 * _GAP or violation > 1e3 * _VIOLATION:
+        raise InputError(
+            f"The solver stopped short: the objective is {objective:.6g} and may be as low as {max(bound, 0):.6g}, and "
+            f"hard rules are violated by {violation:.1g}. Square the rules, or bring their weights closer together."
+        )
+    return Optimum(inside, own, objective, min(max(bound, 0.0), objective), True)
 
 
 def _least(rows: _Rows, forces: Floats) -> float:
@@ -107,46 +120,39 @@ class _Rows:
         self._pull = float(np.median(pulls[pulls > 0])) if pulls.any() else 1.0
         usual = np.minimum(10 * self._pull, 10 * weights) / (self._squares @ np.ones(unknowns))
         self._stiffness = np.where(self._smooth, 2 * weights, usual)
-        self.matrix = matrix.toarray() if unknowns <= _DIRECT and len(ends) * unknowns <= _DENSE else matrix
-        self.transposed = self.matrix.T
+        self.matrix = matrix.toarray() if len(ends) * unknowns <= _DENSE else matrix
+        self.transposed, self._systems = self.matrix.T, Systems(own)
 
-    def minimised(self, centre: Floats, forces: Floats, growth: float) -> tuple[Floats, Floats]:
-        """One round: the minimum of the augmented Lagrangian near `centre`, and the forces there."""
+    def minimised(self, centre: Floats, forces: Floats, growth: float, freedom: float) -> tuple[Floats, Floats, int]:
+        """One round: the minimum of the augmented Lagrangian near `centre`, the forces there, and the steps."""
         stiffness = np.where(self._smooth, self._stiffness, self._stiffness * growth)
-        proximal, values = 0.1 * min(self._pull, 100 * self.lightest) / growth, centre
+        proximal, values = 0.1 * min(self._pull, 100 * self.lightest) / freedom, centre
         raw = (self.matrix @ values + self.offsets) * stiffness + forces * ~self._smooth
         for step in range(_NEWTON_STEPS + 1):
             forces = np.clip(raw, self._low, self._high)
             gradient = self.transposed @ forces + proximal * (values - centre)
-            enough = max(0.1 * proximal * np.linalg.norm(values - centre), 1e-11 * self._pull)
+            enough = max(0.1 * proximal * np.linalg.norm(values - centre), 1e-10 * self.lightest)
             if step == _NEWTON_STEPS or (size := np.linalg.norm(gradient)) <= enough:
                 break
-            curvature = stiffness * ((raw > self._low) & (raw < self._high))
+            active = (raw > self._low) & (raw < self._high)
+            # A row near a kink counts too. Otherwise a push would travel along a chain by one link a step.
+            near = _NEAR * np.abs(gradient).max()
+            curvature = stiffness * (active | ((raw >= self._low - near) & (raw <= self._high + near) & ~self._single))
             direction = self._direction(curvature, proximal, gradient, max(0.01, 0.5 * enough / size))
             moves = self.matrix @ direction
             change = moves * stiffness
-            slope = proximal * (direction @ direction) + (moves * moves) @ curvature
-            length = self._length(raw, change, moves, curvature > 0, gradient @ direction, slope)
+            slope = proximal * (direction @ direction) + (moves * change) @ active
+            length = self._length(raw, change, moves, active, gradient @ direction, slope)
+            if length * np.abs(direction).max() < _NO_MOVE:
+                break
             values, raw = values + length * direction, raw + length * change
-        return values, forces
+        return values, forces, step
 
     def _direction(self, curvature: Floats, proximal: float, gradient: Floats, tolerance: float) -> Floats:
         coupling = np.flatnonzero((curvature > 0) & ~self._single)
-        rows, weights = self.matrix[coupling], curvature[coupling]
         diagonal = self._squares.T @ (curvature * self._single) + proximal
-        if len(gradient) <= _DIRECT:
-            hessian = rows.T @ (rows * weights[:, None])
-            hessian = hessian.toarray() if sparse.issparse(hessian) else hessian
-            return np.asarray(
-                np.linalg.solve(hessian + np.diag(diagonal + 1e-13 * hessian.diagonal()), -gradient), float
-            )
-
-        from scipy.sparse.linalg import LinearOperator, cg
-
-        shape, columns, whole = (len(gradient),) * 2, rows.T, self._squares.T @ curvature + proximal
-        hessian = LinearOperator(shape, lambda v: columns @ (weights * (rows @ v)) + diagonal * v, dtype=float)
-        scaling = LinearOperator(shape, lambda v: v / whole, dtype=float)
-        return np.asarray(cg(hessian, -gradient, rtol=tolerance, maxiter=_CG_STEPS, M=scaling)[0])
+        whole = self._squares.T @ curvature + proximal
+        return self._systems.solve(self.matrix[coupling], curvature[coupling], diagonal, whole, -gradient, tolerance)
 
     def _length(
         self, raw: Floats, change: Floats, moves: Floats, active: NDArray[np.bool_], descent: float, slope: float
@@ -155,7 +161,8 @@ class _Rows:
         end = raw + change
         bent = np.flatnonzero(((raw > self._low) != (end > self._low)) | ((raw < self._high) != (end < self._high)))
         raw, change, curvature = raw[bent], change[bent], change[bent] * moves[bent]
-        enters, leaves = np.sort([(self._low[bent] - raw) / change, (self._high[bent] - raw) / change], axis=0)
+        with np.errstate(over="ignore"):
+            enters, leaves = np.sort([(self._low[bent] - raw) / change, (self._high[bent] - raw) / change], axis=0)
         times = np.clip(np.concatenate([[0], enters, leaves, [1]]), 0, 1)
         bends = np.concatenate([[slope], curvature * ~active[bent], -curvature, [0]])
         order = np.argsort(times, kind="stable")

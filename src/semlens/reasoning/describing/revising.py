@@ -11,8 +11,8 @@ from semlens.reasoning.describing.perceiving import Percepts
 from semlens.reasoning.describing.spotting import CANDIDATE, overlap
 from semlens.softlogic import Program
 
-# The caption's word is kept if it is likelier than not. What only the detector found must be surer to be added.
-_KEPT, _ADDED = 0.5, 0.8
+# What only the detector found must be surer to be added than the caption's word must be to be kept.
+_KEPT, _ADDED = 0.75, 0.9
 _SAME_PLACE = 0.7
 
 

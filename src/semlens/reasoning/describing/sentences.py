@@ -14,7 +14,7 @@ from semlens.reasoning.describing.graph import Description, Event, event_of, is_
 from semlens.reasoning.describing.words import listed, places
 
 _NUMBERS = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2))
-_SURE_PLACE = 0.6
+_SURE_PLACE, _SURE_THING = 0.6, 0.95
 # A caption names so many things, and adds none that covers less of the picture than this.
 _NAMED, _MOST_NAMED, _NOTICED, _STRIKING = 3, 5, 0.01, 0.15
 
@@ -157,7 +157,8 @@ def _covers(description: Description, index: int) -> float:
 
 
 def _noticed(description: Description, index: int) -> bool:
-    shown = "caption" in description.sources[index] or _covers(description, index) > _NOTICED
+    sure = description.scene.entities[index].confidence > _SURE_THING
+    shown = "caption" in description.sources[index] or (sure and _covers(description, index) > _NOTICED)
     return shown and concept(description.scene.entities[index].name) not in listed("parts")
 
 
