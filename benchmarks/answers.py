@@ -143,7 +143,7 @@ def plot(items: list[Item], out: Path) -> None:
         axes.axhline(bare, linestyle="--", color="#555555", label="The bare model")
         axes.set(xlabel=label, xticks=SHARES)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
-        axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, 1))
         axes.locator_params(axis="y", steps=[1, 2, 5])
     figure.axes[0].set_ylabel(f"Accuracy on {len(items):,} open questions")
     figure.axes[0].legend(frameon=False, loc="lower left")

@@ -112,6 +112,7 @@ class _Rows:
         self._high = np.where(self._smooth, np.inf, weights)
         self._low = np.where(np.append(equal, np.zeros(box, bool)), -self._high, 0)
         self._single = np.diff(ends) == 1
+        self._ties = np.flatnonzero(~self._single)
         self._squares = sparse.csr_array((matrix.data**2, matrix.indices, matrix.indptr), shape=matrix.shape)
         soft = np.where(np.isinf(weights), 0, weights)
         self.lightest = float(soft.min(where=soft > 0, initial=soft.max() or 1))
@@ -135,9 +136,12 @@ class _Rows:
             if step == _NEWTON_STEPS or (size := np.linalg.norm(gradient)) <= enough:
                 break
             active = (raw > self._low) & (raw < self._high)
+            curvature = stiffness * active
             # A row near a kink counts too. Otherwise a push would travel along a chain by one link a step.
-            near = _NEAR * np.abs(gradient).max()
-            curvature = stiffness * (active | ((raw >= self._low - near) & (raw <= self._high + near) & ~self._single))
+            if step >= _EASY:
+                near, ties = _NEAR * np.abs(gradient).max(), self._ties
+                close = ties[(raw[ties] >= self._low[ties] - near) & (raw[ties] <= self._high[ties] + near)]
+                curvature[close] = stiffness[close]
             direction = self._direction(curvature, proximal, gradient, max(0.01, 0.5 * enough / size))
             moves = self.matrix @ direction
             change = moves * stiffness
@@ -149,7 +153,7 @@ class _Rows:
         return values, forces, step
 
     def _direction(self, curvature: Floats, proximal: float, gradient: Floats, tolerance: float) -> Floats:
-        coupling = np.flatnonzero((curvature > 0) & ~self._single)
+        coupling = self._ties[curvature[self._ties] > 0]
         diagonal = self._squares.T @ (curvature * self._single) + proximal
         whole = self._squares.T @ curvature + proximal
         return self._systems.solve(self.matrix[coupling], curvature[coupling], diagonal, whole, -gradient, tolerance)

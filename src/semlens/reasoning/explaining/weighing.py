@@ -14,6 +14,8 @@ from semlens.softlogic import Program, Solution
 type Triples = Mapping[Triple, float]
 
 _SHOWN = 5
+# The rules for candidates are so much heavier than those for answers, so that answers do not drag them down.
+_STIFFER = 10
 _KNOWN = {"Kind": "is a", "Denied": "does not go with"}
 
 
@@ -81,7 +83,8 @@ def _atoms(
 def _evidence(word: str, solution: Solution) -> list[dict[str, Any]]:
     """The triples of the picture and the facts that push on a word, with their summed forces."""
     forces = defaultdict[tuple[str, tuple[str, ...]], float](float)
-    raising = (push for push in solution.explain("Candidate", word)["rules"] if push["force"] > 0)
+    pushes = solution.explain("Candidate", word)["rules"]
+    raising = (push | {"force": push["force"] / _STIFFER} for push in pushes if push["force"] > 0)
     for push in (*solution.explain("Answer", word)["rules"], *raising):
         for predicate, *constants, _ in push["atoms"]:
             if predicate in ("Seen", "Attached"):
