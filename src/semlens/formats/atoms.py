@@ -13,7 +13,7 @@ from semlens.formats.text import read_text
 
 _SEPARATORS = "\t;,| "
 _HEAD = 200
-_NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
 _WORDS = {"true": "1", "false": "0"}
 _NO_VALUE = re.compile(r"nan?|n/a|null|none|-?inf|#\S+", re.I)
 _COMMENT = re.compile(r"(?:# |//|sep=.$)")
@@ -70,7 +70,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _value(text: str) -> float:
     text = _WORDS.get(text.lower(), text)
-    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else np.nan
+    return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else np.nan
 
 
 def _is_atom(cells: list[str], arity: int) -> bool:

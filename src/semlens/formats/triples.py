@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from semlens.core import InputError
+from semlens.formats.atoms import NUMBER
 from semlens.formats.columns import plain_names
 from semlens.formats.json_records import open_json
 from semlens.formats.text import read_head, read_lines, read_text
@@ -31,7 +32,6 @@ _HEADERS = (
 )
 _KNOWN_RELATION = re.compile(rf"/r/.*|(?:not)?(?:{'|'.join(RELATIONS)})", re.I)
 _DUMP_WEIGHT = re.compile(r'"weight": *([-+.\deE]+) *[,}]')
-_NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
 _SAMPLE = 200
 
 
@@ -96,7 +96,7 @@ def _table(path: Path) -> Iterator[Triple]:
         below = [cells for number, cells in wide if number > start]
         for place in {*range(len(header[1]))} - {*order}:
             if any(
-                cells[place:] and cells[place].startswith("-") and _NUMBER.fullmatch(cells[place]) for cells in below
+                cells[place:] and cells[place].startswith("-") and NUMBER.fullmatch(cells[place]) for cells in below
             ):
                 raise InputError(f"{path}: is {header[1][place]!r} the weight? Name it weight, or remove it.")
     for number, cells in _rows(path, chain(first, lines), separator):
@@ -133,7 +133,7 @@ def _by_content(path: Path, rows: list[tuple[int, list[str]]]) -> list[int]:
     """The relation is in the middle, unless ConceptNet's names stand in another column."""
     known = [sum(bool(_KNOWN_RELATION.fullmatch(cells[at])) for _, cells in rows) for at in range(3)]
     relation = next((at for at in (1, 0, 2) if known[at] > len(rows) / 2), 1)
-    if len(rows[0][1]) > 4 or (len(rows[0][1]) == 4 and not _NUMBER.fullmatch(rows[0][1][3])):
+    if len(rows[0][1]) > 4 or (len(rows[0][1]) == 4 and not NUMBER.fullmatch(rows[0][1][3])):
         raise InputError(f"{path}, line {rows[0][0]}: name the columns head, relation, tail and, if any, weight.")
     head, tail = (at for at in range(3) if at != relation)
     return [head, relation, tail, 3]
@@ -146,7 +146,7 @@ def _triple(place: str, head: str, relation: str, tail: str, weight: str = "") -
         raise InputError(
             f"{place}: the weight {weight} may have a decimal comma or a thousands one. Write it with neither."
         )
-    value = float(weight.replace(",", ".")) if _NUMBER.fullmatch(weight) else math.inf if weight else 1.0
+    value = float(weight.replace(",", ".")) if NUMBER.fullmatch(weight) else math.inf if weight else 1.0
     if not abs(value) < 1e30:
         raise InputError(f"{place}: the weight is {weight[:40]!r}. Give a number, below 0 to deny the triple.")
     return head, relation, tail, value

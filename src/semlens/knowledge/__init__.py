@@ -1,4 +1,4 @@
-"""What is known about things: how names relate, and what labels prove."""
+"""What is known about things: how names relate, what labels prove, and weighted triples."""
 
 from semlens.knowledge.everyday import everyday
 from semlens.knowledge.presence import LabelledWorld

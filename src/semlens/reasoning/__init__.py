@@ -1,4 +1,7 @@
-"""Repair without training: answer a question's parts, and work out the whole."""
+"""Repair without training: answer a question's parts, and work out the whole.
+
+Explicit reasoning is in the subpackages.
+"""
 
 from semlens.reasoning.asking import ask, ask_batch
 from semlens.reasoning.ensembling import ensemble
