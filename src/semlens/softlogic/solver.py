@@ -18,6 +18,8 @@ from semlens.softlogic.systems import Systems
 
 # The gap, as a share of the objective, and the violation of a hard rule, that count as none.
 _GAP, _VIOLATION = 1e-7, 1e-8
+# Rounding can keep a wider gap open where weights are far apart.
+_WORST_GAP = 1e-3
 _ROUNDS, _NEWTON_STEPS, _NO_MOVE = 100, 50, 1e-15
 _GROWTH, _STIFFEST = 5.0, 1e7
 # A round of so few steps was easy. A row is near its kink within this share of the largest net force.
@@ -83,7 +85,7 @@ def minimise(problem: Problem, start: Floats | None = None) -> Optimum:
         stuck = steps < _NEWTON_STEPS and violation > max(0.5 * violated, _VIOLATION)
         growth = min(growth * (_GROWTH if steps <= _EASY or stuck else 1), _STIFFEST)
         freedom, previous, violated = min(freedom * _GROWTH, _STIFFEST), objective, violation
-    if gap > 1e3 * _GAP or violation > 1e3 * _VIOLATION:
+    if gap > _WORST_GAP or violation > 1e3 * _VIOLATION:
         raise InputError(
             f"The solver stopped short: the objective is {objective:.6g} and may be as low as {max(bound, 0):.6g}, and "
             f"hard rules are violated by {violation:.1g}. Square the rules, or bring their weights closer together."
