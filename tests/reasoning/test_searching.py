@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import sqlite3
@@ -73,8 +74,10 @@ def test_only_what_is_new_is_looked_at(eyes, folder, tmp_path):
 
 
 def test_an_interrupted_index_can_be_searched_and_continues(eyes, folder, tmp_path):
+    calls = itertools.count()
+
     def tiring(image, prompt):
-        if eyes.calls == 2:
+        if next(calls) == 2:
             raise KeyboardInterrupt
         return ""
 
