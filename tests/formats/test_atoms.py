@@ -47,6 +47,7 @@ def test_one_argument_may_hold_spaces_and_commas(tmp_path):
         ("a\tb\tc\td\n", "line 1"),
         ("a\tb\tNaN\n" + CLEAN, "line 1: the value is 'NaN'"),
         ("a\tb\na\tc\tmuch\n" + CLEAN, "line 2: the value is 'much'"),
+        ("a\tb\tabout 0.8\n" + CLEAN, "line 1: the value is 'about 0.8'"),
         (CLEAN + "a\tb\t\n", "line 3: the value is ''"),
     ],
 )

@@ -15,7 +15,8 @@ _SEPARATORS = "\t;,| "
 _HEAD = 200
 NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
 _WORDS = {"true": "1", "false": "0"}
-_NO_VALUE = re.compile(r"nan?|n/a|null|none|-?inf|#\S+", re.I)
+# A spoilt value, which is no header.
+_NO_VALUE = re.compile(r"nan?|n/a|null|none|-?inf|.*\b\d.*", re.I)
 _COMMENT = re.compile(r"(?:# |//|sep=.$)")
 
 

@@ -155,7 +155,7 @@ class _Grounder:
         size = len(rows.slack)
         members = summed_atoms(source, rows._replace(columns=rows.columns | {_GROUP: np.arange(size)}), self._rule)
         groups = members.columns[_GROUP]
-        counts = np.bincount(groups, minlength=size)
+        counts: Ints = np.bincount(groups, minlength=size)
         if not source.table.is_open and any(map(callable, [self._rule.constant, *dict(self._rule.addends)])):
             counts = self._closed_size(source, rows)
         sizes |= dict.fromkeys(source.atom.summed, counts.astype(float))

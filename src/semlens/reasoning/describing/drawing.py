@@ -46,8 +46,8 @@ def drawn(picture: Image, result: dict[str, Any], kind: str = "png") -> bytes:
 
     def edge(source: Any, target: Any, label: str = "", along: float = 0) -> None:
         (x, y), (to_x, to_y) = source.get_position(), target.get_position()
-        style = {"arrowstyle": "-|>", "mutation_scale": 11, "color": _GREY, "shrinkB": 5, "linewidth": 0.8}
-        graph.add_patch(FancyArrowPatch((x, y), (to_x, to_y), **style))
+        style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 11, "shrinkB": 5, "linewidth": 0.8}
+        graph.add_patch(FancyArrowPatch((x, y), (to_x, to_y), color=_GREY, **style))
         text = {"size": 8, "color": _GREY, "ha": "center", "va": "center", "zorder": 5}
         graph.text(x + along * (to_x - x), y + along * (to_y - y), label, bbox={"color": _PAPER, "pad": 0.5}, **text)
 
