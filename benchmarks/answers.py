@@ -24,7 +24,7 @@ from semlens.knowledge.sources import load_knowledge
 from semlens.knowledge.store import Knowledge, concept
 from semlens.language import is_yes_no
 from semlens.models import normalise, score
-from semlens.reasoning.explaining.questions import FOCUS, question_triples
+from semlens.reasoning.explaining.questions import asked_about, question_triples
 from semlens.reasoning.explaining.running import Case, Explainer, priors_of, seen_in
 from semlens.reasoning.explaining.weighing import weighed
 
@@ -117,7 +117,7 @@ def accuracy(items: list[Item], noise: float, contradiction: float) -> float:
     for (*_, references, case), own in zip(items, seen, strict=True):
         priors, answer = priors_of(case.question, case.replies), None
         wrong = [word for word in priors if word not in references]
-        about = [end for triple in case.asked if FOCUS in triple for end in triple[::2] if end != FOCUS]
+        about = asked_about(case.asked)
         false = [(word, "IsA", name, 3.0 if word in wrong else -3.0) for word in priors for name in about]
         likeness.knowledge = Knowledge.of(false) if rng.random() < contradiction else load_knowledge()
         if priors:

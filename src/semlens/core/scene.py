@@ -4,6 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+type Corners = tuple[float, float, float, float]
+
+
+def area(box: Corners) -> float:
+    return max(box[2] - box[0], 0) * max(box[3] - box[1], 0)
+
+
+def shared_area(a: Corners, b: Corners) -> float:
+    return area((max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])))
+
 
 def _check_confidence(value: float) -> None:
     if not 0 <= value <= 1:
@@ -78,5 +88,4 @@ class Scene:
             return entity.area / (self.width * self.height)
         if entity.xyxy is None:
             return None
-        left, top, right, bottom = entity.xyxy
-        return (right - left) * (bottom - top) / (self.width * self.height)
+        return area(entity.xyxy) / (self.width * self.height)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from semlens.core import ModelError
 from semlens.formats.coco import FULL_NAMES
 
 DEFAULT_DETECTOR = "facebook/detr-resnet-50"
@@ -14,6 +15,13 @@ _COCO_SPELLINGS = {short: full for (_, short), full in FULL_NAMES.items()} | {
     "aeroplane": "airplane", "motorbike": "motorcycle", "sofa": "couch", "pottedplant": "potted plant",
     "diningtable": "dining table", "tvmonitor": "tv",
 }  # fmt: skip
+
+
+def taught_classes(model: str, classes: Mapping[int, str]) -> dict[int, str]:
+    """`class_names`, of a detector that must have some."""
+    if not (names := class_names(classes)):
+        raise ModelError(f"{model} has no names for its classes. Put them in id2label, in its config.json.")
+    return names
 
 
 def class_names(classes: Mapping[int, str]) -> dict[int, str]:

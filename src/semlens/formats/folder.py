@@ -49,9 +49,12 @@ def named_images(given: list[Path]) -> list[tuple[str, Path]]:
     files = [own for path in given for own in (filter(is_image, files_below(path)) if path.is_dir() else [path])]
     if not files:
         raise InputError(f"{given[0]} holds no images, in it or below it. Give JPEG, PNG, WebP or TIFF files.")
-    return [(os.fsencode(path).decode("utf-8", "backslashreplace"), path) for path in files]
+    return [(_as_text(str(path)), path) for path in files]
 
 
 def image_sample(path: Path, folder: Path) -> Sample:
-    name = os.fsencode(path.relative_to(folder).as_posix()).decode("utf-8", "backslashreplace")
-    return Sample(name, path)
+    return Sample(_as_text(path.relative_to(folder).as_posix()), path)
+
+
+def _as_text(name: str) -> str:
+    return os.fsencode(name).decode("utf-8", "backslashreplace")

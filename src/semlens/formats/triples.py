@@ -3,7 +3,8 @@
 import csv
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -69,7 +70,7 @@ def _parquet(path: Path) -> Iterator[Triple]:
 
 
 def _named(place: str, cells: dict[str, Any]) -> Triple:
-    if not (order := _by_header(list(cells))):
+    if not (order := _by_header(tuple(cells))):
         raise InputError(
             f"{place} has {', '.join(map(repr, cells))}. Name the columns head, relation, tail and weight."
         )
@@ -84,14 +85,14 @@ def _table(path: Path) -> Iterator[Triple]:
     sample = list(_rows(path, first, separator))
     wide = [(number, cells) for number, cells in sample if len(cells) >= 3]
     # A title may have separators in it, but only one that is of another width is taken for one.
-    header = next((row for row in wide[:3] if _by_header(row[1])), None)
+    header = next((row for row in wide[:3] if _by_header(tuple(row[1]))), None)
     if header and any(len(cells) == len(header[1]) for _, cells in wide[: wide.index(header)]):
         header = None
     if not wide:
         raise InputError(
             f"{path} holds no triples. Write a head, a relation, a tail and perhaps a weight on each line."
         )
-    start, order = (header[0], _by_header(header[1])) if header else (wide[0][0], _by_content(path, wide))
+    start, order = (header[0], _by_header(tuple(header[1]))) if header else (wide[0][0], _by_content(path, wide))
     if header and len(order) == 3:
         below = [cells for number, cells in wide if number > start]
         for place in {*range(len(header[1]))} - {*order}:
@@ -121,7 +122,8 @@ def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[tuple[in
             yield number, cells
 
 
-def _by_header(names: Sequence[str]) -> list[int]:
+@lru_cache(maxsize=256)
+def _by_header(names: tuple[str, ...]) -> list[int]:
     plain = [key for name in names for key, _ in plain_names([name[:99]])]
     found = [next((plain.index(word) for word in pattern.split("|") if word in plain), None) for pattern in _HEADERS]
     if None in found[:3]:

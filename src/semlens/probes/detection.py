@@ -10,9 +10,9 @@ import msgspec
 import numpy as np
 from PIL.Image import Image
 
-from semlens.core import Entity, ModelError, Scene
+from semlens.core import Entity, Scene
 from semlens.formats import Photo
-from semlens.formats.classes import DEFAULT_DETECTOR, class_names
+from semlens.formats.classes import DEFAULT_DETECTOR, taught_classes
 from semlens.formats.masks import Outline
 from semlens.knowledge import everyday
 from semlens.knowledge.presence import MIN_CONFIDENCE
@@ -38,8 +38,7 @@ def detected_scene(photo: Photo, tools: Tools) -> Scene:
 
     model = tools.detector or DEFAULT_DETECTOR
     detector = load_detector(model, tools.device)
-    if not (names := class_names(detector.classes)):
-        raise ModelError(f"{model} has no names for its classes. Put them in id2label, in its config.json.")
+    names = taught_classes(model, detector.classes)
     size, found, softmax = detector.detect(photo.picture, _HINT)
     entities = _distinct([entity for detection in found for entity in _entities(detection, names, size)])
     # In scans and micrographs, COCO's detectors are sure of clocks and vases. Only a striking thing is believed there.

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import inf
 
 from semlens.core import Entity, Scene
+from semlens.core.scene import area, shared_area
 from semlens.knowledge import LabelledWorld, everyday
 from semlens.knowledge.naming import category, is_distinct, is_person
 from semlens.knowledge.presence import MIN_CONFIDENCE, MIN_COVERAGE
@@ -43,14 +44,13 @@ class Referent:
 
     @property
     def size(self) -> float:
-        return _area(self.box)
+        return area(self.box)
 
     def middle(self, axis: int) -> float:
         return (self.box[axis] + self.box[axis + 2]) / 2
 
     def overlap(self, other: Referent) -> float:
-        a, b = self.box, other.box
-        return _area((max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])))
+        return shared_area(self.box, other.box)
 
 
 def things_in(scene: Scene, captions: tuple[str, ...], world: LabelledWorld, smallest: float = 0) -> list[Referent]:
@@ -66,8 +66,8 @@ def things_in(scene: Scene, captions: tuple[str, ...], world: LabelledWorld, sma
             least = DOMINANT
         else:
             least = _least(name, box, captions, world, bool(described))
-        size = min(size, _area(box)) if entity.xyxy else size
-        clear = entity.confidence >= MIN_CONFIDENCE and size >= max(least, _MIN_FILL * _area(box))
+        size = min(size, area(box)) if entity.xyxy else size
+        clear = entity.confidence >= MIN_CONFIDENCE and size >= max(least, _MIN_FILL * area(box))
         things.append(Referent("", name, entity, box, clear and not entity.crowd))
     return sorted(things, key=lambda thing: (-thing.size, thing.box, thing.name.lemma))
 
@@ -104,7 +104,3 @@ def shares(entity: Entity, scene: Scene) -> Box:
         min(max(value / extent, 0), 1) for value, extent in zip(entity.xyxy or (0, 0, 0, 0), extents, strict=True)
     )
     return left, top, right, bottom
-
-
-def _area(box: Box) -> float:
-    return max(box[2] - box[0], 0) * max(box[3] - box[1], 0)

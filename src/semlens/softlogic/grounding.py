@@ -153,7 +153,8 @@ class _Grounder:
     def _members(self, source: Source, rows: Rows, sizes: dict[str, Floats]) -> tuple[Ints, Ints]:
         """For each atom of a sum, its ground rule and its row in the table. `sizes` gets those of the sum."""
         size = len(rows.slack)
-        members = summed_atoms(source, rows._replace(columns=rows.columns | {_GROUP: np.arange(size)}), self._rule)
+        rows = rows._replace(columns=rows.columns | {_GROUP: np.arange(size)})
+        members = summed_atoms(source, rows, self._rule)
         groups = members.columns[_GROUP]
         counts: Ints = np.bincount(groups, minlength=size)
         if not source.table.is_open and any(map(callable, [self._rule.constant, *dict(self._rule.addends)])):
@@ -174,7 +175,6 @@ class _Grounder:
         table = Table(source.table.name, columns, np.zeros(total), np.full(total, -1), source.table.radix)
         every = Source(source.number, Atom("", tuple(Variable(n, summed=True) for n in names)), table, self._database)
         parts = np.array_split(np.arange(size), size * total // _LARGEST_DOMAIN + 1)
-        rows = rows._replace(columns=rows.columns | {_GROUP: np.arange(size)})
         passed = (summed_atoms(every, rows.take(part), self._rule).columns[_GROUP] for part in parts)
         return np.asarray(sum(np.bincount(groups, minlength=size) for groups in passed))
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import permutations
 
 from semlens.core import Entity, Relation, Scene
+from semlens.core.scene import Corners, area
 from semlens.knowledge.naming import is_kind
 from semlens.knowledge.store import Knowledge, concept
 from semlens.language import noun
@@ -14,7 +15,7 @@ from semlens.reasoning.describing.corpus import predicates
 from semlens.reasoning.describing.graph import Description, Place, event_of
 from semlens.reasoning.describing.perceiving import Percepts
 from semlens.reasoning.describing.revising import Revision
-from semlens.reasoning.describing.spotting import Corners, area, overlap
+from semlens.reasoning.describing.spotting import overlap
 
 _COUNTED = 0.8
 # Boxes touch if they share so much of the smaller. One that is tiny beside the other is likely far behind it.

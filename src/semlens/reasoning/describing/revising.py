@@ -67,7 +67,7 @@ def evidence(percepts: Percepts, knowledge: Knowledge) -> tuple[list[str], dict[
     places = {f"place: {place.name}": place for place in percepts.places}
     pairs = [(first, first, second) for first, second in permutations(names, 2)]
     pairs += [(key, place.name, name) for (key, place), name in product(places.items(), names)]
-    support = {first: knowledge.support(first) for _, first, _ in pairs}
+    support = {first: knowledge.support(first) for first in {first for _, first, _ in pairs}}
     return things, {
         "Detected": detected,
         "Hinted": {name: scores.get(name, 0.0) for name in names},

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL.Image import Image
 
-from semlens.core import ModelError
-from semlens.formats.classes import DEFAULT_DETECTOR, class_names
+from semlens.core.scene import Corners, area, shared_area
+from semlens.formats.classes import DEFAULT_DETECTOR, taught_classes
 from semlens.knowledge.naming import is_kind
 from semlens.knowledge.store import concept
 from semlens.reasoning.describing.words import listed, loosely
@@ -17,8 +17,6 @@ _HINT, CANDIDATE = 0.1, 0.3
 # A softmax's score is raised to this power, and a sigmoid's is divided by this, to read as a probability.
 _SOFTMAX_POWER, _SIGMOID_SURE = 4, 0.75
 _SECOND_GUESS = 0.5
-
-type Corners = tuple[float, float, float, float]
 
 
 class Box(NamedTuple):
@@ -68,10 +66,9 @@ class Spotter:
     def __init__(self, detector: str | None, device: str) -> None:
         from semlens.models.detector import load_detector
 
-        self._detector = load_detector(detector or DEFAULT_DETECTOR, device)
-        self._classes = {index: concept(name) for index, name in class_names(self._detector.classes).items()}
-        if not self._classes:
-            raise ModelError(f"{detector} has no names for its classes. Put them in id2label, in its config.json.")
+        model = detector or DEFAULT_DETECTOR
+        self._detector = load_detector(model, device)
+        self._classes = {index: concept(name) for index, name in taught_classes(model, self._detector.classes).items()}
         self.searched = frozenset(self._classes.values())
 
     def __call__(self, picture: Image) -> Spots:
@@ -87,10 +84,5 @@ class Spotter:
 
 def overlap(first: Corners, second: Corners) -> tuple[float, float]:
     """What two boxes share, as a part of their union and as a part of the smaller."""
-    width, height = (max(min(first[at + 2], second[at + 2]) - max(first[at], second[at]), 0) for at in (0, 1))
-    areas = area(first), area(second)
-    return width * height / (sum(areas) - width * height or 1), width * height / (min(areas) or 1)
-
-
-def area(box: Corners) -> float:
-    return (box[2] - box[0]) * (box[3] - box[1])
+    shared, areas = shared_area(first, second), (area(first), area(second))
+    return shared / (sum(areas) - shared or 1), shared / (min(areas) or 1)

@@ -1,7 +1,7 @@
 """Triples of an open question, in which `?x` stands for the answer, and of a scene, in the same terms."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from semlens.core import Scene
 from semlens.knowledge.store import concept
@@ -74,6 +74,11 @@ def question_triples(question: str) -> list[Triple]:
     elif scene.entities and not gap:
         found.append((_head(rest, scene), asks or "is", FOCUS))
     return found + [(kind, "is", FOCUS)] * bool(kind and not asks)
+
+
+def asked_about(asked: Sequence[Triple]) -> list[str]:
+    """The names that share a triple with the answer."""
+    return list(dict.fromkeys(end for triple in asked if FOCUS in triple for end in triple[::2] if end != FOCUS))
 
 
 def scene_triples(scene: Scene) -> Iterator[Triple]:

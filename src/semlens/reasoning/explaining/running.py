@@ -16,7 +16,7 @@ from semlens.reasoning.describing.perceiving import DEFAULT_MODEL, DEFAULT_SIZE,
 from semlens.reasoning.describing.spotting import Spotter
 from semlens.reasoning.explaining.likeness import Likeness
 from semlens.reasoning.explaining.measuring import measurable, measured
-from semlens.reasoning.explaining.questions import FOCUS, Triple, question_triples, scene_triples
+from semlens.reasoning.explaining.questions import Triple, asked_about, question_triples, scene_triples
 from semlens.reasoning.explaining.weighing import weighed
 
 _THINGS_DESCRIBED, _LISTED = 2, 5
@@ -81,9 +81,8 @@ class Explainer:
 
 def caption_prompts(asked: list[Triple]) -> list[str]:
     """These stand in for the paper's dense captions: one of the whole, and one of each thing that is asked about."""
-    things = dict.fromkeys(end for triple in asked if FOCUS in triple for end in triple[::2] if end != FOCUS)
-    things = {name: None for name in things if name not in ("side", "time", "name", "number")}
-    return [CAPTION_PROMPT, *(f"Describe the {name} in a few words." for name in list(things)[:_THINGS_DESCRIBED])]
+    things = [name for name in asked_about(asked) if name not in ("side", "time", "name", "number")]
+    return [CAPTION_PROMPT, *(f"Describe the {name} in a few words." for name in things[:_THINGS_DESCRIBED])]
 
 
 def priors_of(question: str, replies: list[tuple[str, float]]) -> dict[str, float]:

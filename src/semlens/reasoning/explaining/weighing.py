@@ -8,7 +8,7 @@ from typing import Any
 
 from semlens.knowledge.naming import is_kind
 from semlens.reasoning.explaining.likeness import Likeness
-from semlens.reasoning.explaining.questions import FOCUS, TRAITS, Triple
+from semlens.reasoning.explaining.questions import FOCUS, TRAITS, Triple, asked_about
 from semlens.softlogic import Program, Solution
 
 type Triples = Mapping[Triple, float]
@@ -51,7 +51,7 @@ def _atoms(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The observed atoms and the targets of `data/answering.psl`."""
     words, best = list(priors), max(priors.values())
-    about = list(dict.fromkeys(end for triple in asked if FOCUS in triple for end in triple[::2] if end != FOCUS))
+    about = asked_about(asked)
     ends = list(dict.fromkeys(end for triple in seen for end in triple[::2]))
     relations = likeness.same({triple[1] for triple in asked}, {triple[1] for triple in seen})
     same = likeness.same([*about, *words], ends) | relations
