@@ -1,7 +1,8 @@
 """CLEVR scenes. They give each object's centre and no box, so boxes are worked out from CLEVR's fixed camera."""
 
 import math
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -14,7 +15,15 @@ _FOCAL, _PITCH = 525, 0.47
 _RADII = {"large": 0.7, "small": 0.35}
 # For each shape: its half width in radii (a cube's at a middling turn), and the share of its box that it fills.
 _SHAPES = {"sphere": (1.0, 0.79), "cylinder": (1.0, 0.87), "cube": (1.3, 0.8)}
-_SEARCHED = frozenset(_SHAPES)
+SHAPES = frozenset(_SHAPES)
+BLOCK_VALUES = {
+    "color": ("gray", "red", "blue", "green", "brown", "purple", "cyan", "yellow"),
+    "size": ("small", "large"),
+    "shape": ("cube", "sphere", "cylinder"),
+    "material": ("rubber", "metal"),
+}
+# The camera's usual place, before and above the middle of the floor.
+_CAMERA_AWAY, _CAMERA_UP = 9.9, 5.36
 
 _Pixel = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
 
@@ -30,6 +39,29 @@ class _Object(msgspec.Struct, gc=False):
 class _Scene(msgspec.Struct, gc=False):
     image_filename: Annotated[str, msgspec.Meta(min_length=1)]
     objects: Annotated[list[_Object], msgspec.Meta(max_length=1000)]
+
+
+class Block(NamedTuple):
+    """One object, and where it stands: to the right of and behind the middle of the floor."""
+
+    attributes: Mapping[str, str]
+    position: tuple[float, float] | None
+
+
+class _Placed(msgspec.Struct, gc=False):
+    color: str
+    size: str
+    shape: str
+    material: str
+    coords: tuple[_Pixel, _Pixel, _Pixel] | None = msgspec.field(default=None, name="3d_coords")
+    pixel_coords: tuple[_Pixel, _Pixel, _Pixel] | None = None
+
+
+class _Layout(msgspec.Struct, gc=False):
+    objects: Annotated[list[_Placed], msgspec.Meta(max_length=1000)]
+    image_filename: str = ""
+    directions: dict[str, tuple[_Pixel, _Pixel, _Pixel]] = {}
+    relationships: dict[str, list[list[int]]] = {}
 
 
 class _File(msgspec.Struct):
@@ -51,6 +83,40 @@ def read_clevr(text: str) -> dict[str, Scene]:
             raise ValueError(f"{error} in {place}") from error
         scenes[stored.image_filename] = _scene(stored.objects)
     return scenes
+
+
+def read_blocks(text: str) -> dict[str, list[Block]]:
+    """The objects of each scene, by its image's name or else its place in the file. Raises ValueError."""
+    scenes = {}
+    for index, (place, record) in enumerate(_records(text)):
+        try:
+            layout = msgspec.json.decode(record, type=_Layout)
+            if (name := layout.image_filename or str(index)) in scenes:
+                raise ValueError(f"{name!r} is listed twice")
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"{error} in {place}") from error
+        scenes[name] = [
+            Block({kind: getattr(own, kind).strip().lower() for kind in BLOCK_VALUES}, _position(layout, at))
+            for at, own in enumerate(layout.objects)
+        ]
+    return scenes
+
+
+def floor_position(x: float, y: float, size: str) -> tuple[float, float]:
+    """Where an object stands, from the pixel of its centre."""
+    tilt, down = math.atan2(_CAMERA_UP, _CAMERA_AWAY), (y - _HEIGHT / 2) / _FOCAL
+    ahead = (_CAMERA_UP - _RADII.get(size, 0.5)) / max(math.sin(tilt) + down * math.cos(tilt), 0.01)
+    return ahead * (x - _WIDTH / 2) / _FOCAL, ahead * (math.cos(tilt) - down * math.sin(tilt)) - _CAMERA_AWAY
+
+
+def _position(layout: _Layout, index: int) -> tuple[float, float] | None:
+    own, listed = layout.objects[index], [layout.relationships.get(side, []) for side in ("left", "front")]
+    if all(other.coords for other in layout.objects) and own.coords and {"right", "behind"} <= set(layout.directions):
+        return math.sumprod(own.coords, layout.directions["right"]), math.sumprod(own.coords, layout.directions["behind"])
+    if all(len(side) == len(layout.objects) for side in listed):
+        across, away = (1.2 * (len(side[index]) - len(side) / 2) for side in listed)
+        return across, away
+    return floor_position(*own.pixel_coords[:2], own.size) if own.pixel_coords else None
 
 
 def _records(text: str) -> list[tuple[str, str | msgspec.Raw]]:
@@ -82,7 +148,7 @@ def _scene(objects: list[_Object]) -> Scene:
             objects, boxes.tolist(), visible.tolist(), distances.tolist(), strict=True
         )
     )
-    return Scene(entities, width=_WIDTH, height=_HEIGHT, searched=_SEARCHED)
+    return Scene(entities, width=_WIDTH, height=_HEIGHT, searched=SHAPES)
 
 
 def _distance(x: float, y: float, ahead: float) -> float:

@@ -1,0 +1,1 @@
+"""What-if questions: English becomes a program, whose actions edit a scene and whose question is asked of the result."""
