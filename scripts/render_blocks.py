@@ -25,36 +25,38 @@ LIGHTS = np.array(
     [[2, -7, 6, 1, 0.93, 0.82, 0.13, 0.07], [-6, 1, 3, 0.8, 0.88, 1, 0.09, 0.07], [2, 4, 6, 1, 1, 1, 0.09, 0.1]]
 )
 FAR = 1e9
+type Vector = tuple[float, float, float]
+type Array = np.ndarray
 
 
 @njit(fastmath=True, inline="always")
-def dot(a, b):
+def dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @njit(fastmath=True, inline="always")
-def along(a, b, t):
+def along(a: Vector, b: Vector, t: float) -> Vector:
     return a[0] + t * b[0], a[1] + t * b[1], a[2] + t * b[2]
 
 
 @njit(fastmath=True, inline="always")
-def unit(a):
+def unit(a: Vector) -> Vector:
     return along((0.0, 0.0, 0.0), a, 1 / np.sqrt(dot(a, a) + 1e-12))
 
 
 @njit(fastmath=True, inline="always")
-def turned(a, cosine, sine):
+def turned(a: Vector, cosine: float, sine: float) -> Vector:
     return a[0] * cosine + a[1] * sine, a[1] * cosine - a[0] * sine, a[2]
 
 
 @njit(fastmath=True, inline="always")
-def slab(start, step, radius):
+def slab(start: float, step: float, radius: float) -> tuple[float, float]:
     first, second = (-radius - start) / (step + 1e-9), (radius - start) / (step + 1e-9)
     return min(first, second), max(first, second)
 
 
 @njit(fastmath=True)
-def nearest(things, origin, ray, besides):
+def nearest(things: Array, origin: Vector, ray: Vector, besides: int) -> tuple[float, int]:
     """A thing is its shape, x, y, radius, the cosine and sine of its turn, whether it is metal, and its colour."""
     best, found = FAR, -1
     for index in range(len(things)):
@@ -90,7 +92,7 @@ def nearest(things, origin, ray, besides):
 
 
 @njit(fastmath=True)
-def normal_of(thing, point):
+def normal_of(thing: Array, point: Vector) -> Vector:
     """Edges are shaded as if they were rounded."""
     own, core = (point[0] - thing[1], point[1] - thing[2], point[2] - thing[3]), 0.91 * thing[3]
     if thing[0] == 0:
@@ -104,7 +106,7 @@ def normal_of(thing, point):
 
 
 @njit(fastmath=True)
-def lit(things, lights, ambient, point, normal, besides):
+def lit(things: Array, lights: Array, ambient: float, point: Vector, normal: Vector, besides: int) -> Vector:
     """The light on a matte point. For shadows, every thing is a soft ball."""
     openness = 1.0
     for index in range(len(things)):
@@ -131,7 +133,7 @@ def lit(things, lights, ambient, point, normal, besides):
 
 
 @njit(fastmath=True)
-def traced(things, lights, look, origin, ray):
+def traced(things: Array, lights: Array, look: Array, origin: Vector, ray: Vector) -> Vector:
     """`look` is the ambient light, the floor's shade, the sky's, and the roughness and gleam of metal."""
     colour, tint, last = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0), -1
     for _ in range(3):
@@ -158,7 +160,7 @@ def traced(things, lights, look, origin, ray):
 
 
 @njit(fastmath=True)
-def rendered(things, lights, look, camera, axes, seed):
+def rendered(things: Array, lights: Array, look: Array, camera: Array, axes: Array, seed: int) -> Array:
     np.random.seed(seed)
     image, origin = np.zeros((HEIGHT, WIDTH, 3)), (camera[0], camera[1], camera[2])
     right, up, ahead = (

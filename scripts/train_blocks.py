@@ -17,7 +17,9 @@ from PIL import Image
 from safetensors.torch import save_file
 from torch.nn import functional
 
-from semlens.models.blocks import CHANNELS, SIZE, STRIDE, VALUES, BlockNetwork, prepared
+from semlens.formats.clevr import BLOCK_VALUES
+from semlens.models.hardware import cpu_has
+from semlens.reasoning.whatif.network import CHANNELS, SIZE, STRIDE, BlockNetwork, prepared
 
 TRAINED_ON, REAL_SHARE, BATCH, CROP = 60, 0.15, 16, np.array([256, 192])
 type Picture = tuple[Path, list[dict]]
@@ -38,7 +40,7 @@ def example(picture: Picture, rng: np.random.Generator) -> tuple[torch.Tensor, .
     ways = ((centres - corner) / STRIDE)[:, :, None, None] - cells
     squared = (ways**2).sum(axis=1)
     owner, least = squared.argmin(axis=0), squared.min(axis=0)
-    classes = np.array([[values.index(own[kind]) for own in objects] for kind, values in VALUES.items()])
+    classes = np.array([[values.index(own[kind]) for own in objects] for kind, values in BLOCK_VALUES.items()])
     way = np.take_along_axis(ways, owner[None, None], axis=0)[0]
     targets = np.exp(-least / 1.6).astype(np.float32), way.astype(np.float32), classes[:, owner]
     return crop, *map(torch.from_numpy, targets)
@@ -74,7 +76,9 @@ def main(renders: Path, clevr: Path, out: Path, steps: int) -> None:
         pools = [real if rng.random() < REAL_SHARE else made for _ in range(BATCH)]
         examples = [example(pool[rng.integers(len(pool))], rng) for pool in pools]
         pixels, *targets = map(torch.stack, zip(*examples, strict=True))
-        loss = loss_of(network(pixels), *targets)
+        with torch.autocast("cpu", enabled=cpu_has("avx512_bf16")):
+            found = network(pixels)
+        loss = loss_of(found.float(), *targets)
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

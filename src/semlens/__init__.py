@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from semlens.reasoning.riddles.running import Riddler, riddle, riddle_batch
     from semlens.reasoning.searching.finding import Finder, find, find_batch
     from semlens.reasoning.searching.indexing import index
+    from semlens.reasoning.whatif.running import whatif, whatif_batch
     from semlens.service import create_app, serve
     from semlens.training.running import train
 
@@ -68,6 +69,8 @@ __all__ = [
     "riddle_batch",
     "serve",
     "train",
+    "whatif",
+    "whatif_batch",
 ]
 
 _HOMES = {
@@ -90,6 +93,7 @@ _HOMES = {
     "reasoning.riddles.running": ("Riddler", "riddle", "riddle_batch"),
     "reasoning.searching.finding": ("Finder", "find", "find_batch"),
     "reasoning.searching.indexing": ("index",),
+    "reasoning.whatif.running": ("whatif", "whatif_batch"),
     "service": ("create_app", "serve"),
     "training.running": ("train",),
 }

@@ -30,7 +30,9 @@ def audit(source, model, out, *options):
 
 
 def test_help_has_an_example_and_loads_nothing_heavy():
-    names = "audit compare train augment resplit ask negate parse rewrite graph describe index find riddle psl serve"
+    names = (
+        "audit compare train augment resplit ask negate parse rewrite graph describe index find riddle whatif psl serve"
+    )
     captions = [["caption", name] for name in ("--help", "score", "compare", "correlate", "systems", "frequencies")]
     knowledge = [["knowledge", name] for name in ("--help", "build", "show")]
     for command in ([], *([name] for name in names.split()), *captions, *knowledge):

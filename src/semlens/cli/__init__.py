@@ -13,6 +13,7 @@ from semlens.cli.augmenting import augment
 from semlens.cli.captioning import caption
 from semlens.cli.describing import describe, find, index
 from semlens.cli.graphs import graph
+from semlens.cli.imagining import whatif
 from semlens.cli.knowing import knowledge, riddle
 from semlens.cli.language import negate, parse
 from semlens.cli.resplitting import resplit
@@ -24,7 +25,7 @@ from semlens.cli.training import train
 app = typer.Typer(rich_markup_mode=None, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False,
                   context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})  # fmt: skip
 for command in (audit, compare, train, augment, resplit, ask, negate, parse, rewrite, graph,
-                describe, index, find, riddle, psl, serve):  # fmt: skip
+                describe, index, find, riddle, whatif, psl, serve):  # fmt: skip
     app.command()(command)
 app.add_typer(caption, name="caption")
 app.add_typer(knowledge, name="knowledge")

@@ -27,7 +27,7 @@ def print_results(
         errors += [result["error"]] if "error" in result else []
         print(json.dumps(result) if as_json else "\n".join(map(printable, lines(result))), flush=True)
     if errors:
-        raise InputError(f"{errors[0]} Left without a result for want of an image: {len(errors):,}.")
+        raise InputError(f"{errors[0]} Left without a result: {len(errors):,}.")
 
 
 def counted(count: int, thing: str) -> str:

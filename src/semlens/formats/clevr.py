@@ -12,7 +12,7 @@ from semlens.core import Entity, Scene
 _WIDTH, _HEIGHT = 480, 320
 # A 35 mm lens on a 32 mm sensor, in pixels, and how far it looks down, in radians.
 _FOCAL, _PITCH = 525, 0.47
-_RADII = {"large": 0.7, "small": 0.35}
+RADII = {"large": 0.7, "small": 0.35}
 # For each shape: its half width in radii (a cube's at a middling turn), and the share of its box that it fills.
 _SHAPES = {"sphere": (1.0, 0.79), "cylinder": (1.0, 0.87), "cube": (1.3, 0.8)}
 SHAPES = frozenset(_SHAPES)
@@ -24,6 +24,7 @@ BLOCK_VALUES = {
 }
 # The camera's usual place, before and above the middle of the floor.
 _CAMERA_AWAY, _CAMERA_UP = 9.9, 5.36
+_COSINE, _SINE = (own / math.hypot(_CAMERA_AWAY, _CAMERA_UP) for own in (_CAMERA_AWAY, _CAMERA_UP))
 
 _Pixel = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
 
@@ -104,15 +105,24 @@ def read_blocks(text: str) -> dict[str, list[Block]]:
 
 def floor_position(x: float, y: float, size: str) -> tuple[float, float]:
     """Where an object stands, from the pixel of its centre."""
-    tilt, down = math.atan2(_CAMERA_UP, _CAMERA_AWAY), (y - _HEIGHT / 2) / _FOCAL
-    ahead = (_CAMERA_UP - _RADII.get(size, 0.5)) / max(math.sin(tilt) + down * math.cos(tilt), 0.01)
-    return ahead * (x - _WIDTH / 2) / _FOCAL, ahead * (math.cos(tilt) - down * math.sin(tilt)) - _CAMERA_AWAY
+    down = (y - _HEIGHT / 2) / _FOCAL
+    ahead = (_CAMERA_UP - RADII.get(size, 0.5)) / max(_SINE + down * _COSINE, 0.01)
+    return ahead * (x - _WIDTH / 2) / _FOCAL, ahead * (_COSINE - down * _SINE) - _CAMERA_AWAY
+
+
+def projected(across: float, away: float, up: float) -> tuple[float, float, float]:
+    """The pixel of a point, and how many pixels a unit of length takes there."""
+    far, drop = away + _CAMERA_AWAY, _CAMERA_UP - up
+    scale = _FOCAL / max(far * _COSINE + drop * _SINE, 1)
+    return _WIDTH / 2 + scale * across, _HEIGHT / 2 + scale * (drop * _COSINE - far * _SINE), scale
 
 
 def _position(layout: _Layout, index: int) -> tuple[float, float] | None:
     own, listed = layout.objects[index], [layout.relationships.get(side, []) for side in ("left", "front")]
     if all(other.coords for other in layout.objects) and own.coords and {"right", "behind"} <= set(layout.directions):
-        return math.sumprod(own.coords, layout.directions["right"]), math.sumprod(own.coords, layout.directions["behind"])
+        return math.sumprod(own.coords, layout.directions["right"]), math.sumprod(
+            own.coords, layout.directions["behind"]
+        )
     if all(len(side) == len(layout.objects) for side in listed):
         across, away = (1.2 * (len(side[index]) - len(side) / 2) for side in listed)
         return across, away
@@ -158,7 +168,7 @@ def _distance(x: float, y: float, ahead: float) -> float:
 
 def _box(thing: _Object) -> tuple[float, float, float, float]:
     x, y, ahead = thing.pixel_coords
-    radius, spread = _RADII[thing.size] * _FOCAL / ahead, _SHAPES[thing.shape][0]
+    radius, spread = RADII[thing.size] * _FOCAL / ahead, _SHAPES[thing.shape][0]
     tilt = _PITCH + math.atan((y - _HEIGHT / 2) / _FOCAL)
     wide = radius * spread * math.hypot(1, (x - _WIDTH / 2) / _FOCAL)
     tall = radius * (1 if thing.shape == "sphere" else abs(math.cos(tilt)) + spread * abs(math.sin(tilt)))

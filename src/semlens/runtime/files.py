@@ -1,11 +1,13 @@
 """Writing results so that a reader sees the old file or the new one, never part of either."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from semlens.core import InputError
+
+_DRAWINGS = ("png", "svg", "pdf")
 
 
 @contextmanager
@@ -28,3 +30,17 @@ def write_file(path: Path, data: bytes) -> None:
             file.write(data)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+
+
+def picture_kind(path: Path) -> str:
+    if (kind := path.suffix[1:].lower()) not in _DRAWINGS:
+        raise InputError(f"--draw {path} must end in one of: {', '.join(_DRAWINGS)}.")
+    return kind
+
+
+def check_own(path: Path, mark: str) -> None:
+    """Only a file that holds the command's mark may be written over."""
+    with suppress(OSError):
+        if not path.exists() or (path.is_file() and path.stat().st_size < 2**28 and mark.encode() in path.read_bytes()):
+            return
+    raise InputError(f"{path} exists, and {mark.split()[-1]} did not write it. Choose another name.")

@@ -8,7 +8,7 @@ from typing import Any
 from PIL.Image import Image
 
 from semlens.core import ImageError, InputError
-from semlens.formats.images import Picture, as_picture, read_bytes
+from semlens.formats.images import Picture, as_picture
 from semlens.knowledge.sources import Sources, load_knowledge
 from semlens.models import Model
 from semlens.reasoning.describing import graph, sentences
@@ -17,10 +17,9 @@ from semlens.reasoning.describing.graph import Description
 from semlens.reasoning.describing.hmm import corpus_guided
 from semlens.reasoning.describing.perceiving import Eyes, Percepts
 from semlens.reasoning.describing.revising import revise
-from semlens.runtime.files import write_file
+from semlens.runtime.files import check_own, picture_kind, write_file
 
 METHODS = ("lens", "sdg", "hmm")
-_DRAWINGS = ("png", "svg", "pdf")
 
 
 class Describer:
@@ -78,14 +77,11 @@ def describe(
     of `load_model`. For many pictures, make one `Describer`.
     """
     picture: Image = as_picture(image)
-    kind = Path(draw).suffix[1:].lower() if draw else "png"
-    if kind not in _DRAWINGS:
-        raise InputError(f"--draw {draw} must end in one of: {', '.join(_DRAWINGS)}.")
+    kind = picture_kind(Path(draw)) if draw else "png"
     if draw and graphml and Path(draw).resolve() == Path(graphml).resolve():
         raise InputError(f"--draw and --graphml are both {draw}. Give each a name of its own.")
     for out in map(Path, filter(None, (draw, graphml))):
-        if out.exists() and not (out.is_file() and graph.MARK.encode() in read_bytes(out)):
-            raise InputError(f"{out} exists, and describe did not write it. Choose another name.")
+        check_own(out, graph.MARK)
     result = Describer(model, **settings)(picture)
     if draw:
         from semlens.reasoning.describing.drawing import drawn

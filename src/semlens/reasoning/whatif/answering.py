@@ -38,6 +38,13 @@ def answered(programs: Sequence[Program], world: World) -> Outcome:
     return outcomes[0]
 
 
+def steps_of(program: Program) -> list[dict[str, Any]]:
+    return [
+        {"type": name, "inputs": list(inputs), "value_inputs": list(values), "action": name.startswith(_ACTIONS)}
+        for name, inputs, values, _ in program
+    ]
+
+
 def _outcome(program: Program, world: World) -> Outcome:
     def run(case: Case) -> list[Value] | InputError:
         try:
@@ -62,11 +69,8 @@ def _outcome(program: Program, world: World) -> Outcome:
         case = later
     if isinstance(first, InputError):
         raise first
-    steps = [
-        {"type": node.type, "inputs": list(node.inputs), "value_inputs": list(node.value_inputs), "output": output}
-        for node, output in zip(program, outputs, strict=True)
-    ]
-    edited = [value for node, value in zip(program, first, strict=True) if node.type.startswith(_ACTIONS)]
+    steps = [step | {"output": output} for step, output in zip(steps_of(program), outputs, strict=True)]
+    edited = [value for step, value in zip(steps, first, strict=True) if step["action"]]
     return Outcome(answer, steps, edited[-1].world if edited and isinstance(edited[-1], Things) else world)
 
 

@@ -79,13 +79,6 @@ class Run:
             raise InputError(f"A {self.node.type} step of the program has no value_inputs. Give it one.")
         return self.node.value_inputs[0]
 
-    @property
-    def value(self) -> str:
-        if self.start.blocks and self.word not in BLOCK_VALUES[self.kind]:
-            if not any(self.word in thing.said(self.kind) for thing in self.start.things):
-                raise InputError(f"{self.word!r:.40} is no {self.kind}. Use {', '.join(BLOCK_VALUES[self.kind])}.")
-        return self.word
-
     def values(self, thing: Thing) -> tuple[str, ...]:
         if not isinstance(own := thing.traits[self.kind], Open):
             return own
@@ -116,7 +109,9 @@ class Run:
             return True
         if world.blocks:
             if relation not in ("on", "above", "under", "from"):
-                raise NoMatch(f"CLEVR's objects are not {relation!r:.30} each other. Use left, right, front, behind, on.")
+                raise NoMatch(
+                    f"CLEVR's objects are not {relation!r:.30} each other. Use left, right, front, behind, on."
+                )
             return False
         for moved in (own for own in (thing, anchor) if own.moved and relation in words.table("RELATION")):
             if not _is_ruled_out(world, moved, edge):
@@ -138,7 +133,7 @@ class Run:
         return whole(self.start)
 
     def _filter(self, among: Things) -> Things:
-        value, searched = self.value, self.start.searched
+        value, searched = self.word, self.start.searched
         found = among.where(lambda thing: self.has(thing, value))
         if self.kind == "name":
             self.named |= found.ids
@@ -245,7 +240,7 @@ class Run:
         return _after(scene, editing.remove(scene.world, things.things))
 
     def _transform(self, scene: Things, things: Things) -> Things:
-        return _after(scene, editing.change(scene.world, scene.now(things), self.kind, (self.value,)))
+        return _after(scene, editing.change(scene.world, scene.now(things), self.kind, (self.word,)))
 
     def _copy(self, scene: Things, things: Things, source: Things) -> Things:
         values = tuple(self._query(source).split(" and "))

@@ -1,8 +1,6 @@
 """A small network that finds the objects in a CLEVR picture: a heat map of their centres, and each one's attributes."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,23 +8,13 @@ from PIL import Image
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from semlens.formats.clevr import BLOCK_VALUES, Block, floor_position
+
 SIZE, STRIDE = (480, 320), 8
-VALUES = {
-    "shape": ("cube", "sphere", "cylinder"),
-    "color": ("gray", "red", "blue", "green", "brown", "purple", "cyan", "yellow"),
-    "size": ("small", "large"),
-    "material": ("rubber", "metal"),
-}
 # The channels of the output: the heat, the way from a cell's middle to the centre, and each attribute.
-CHANNELS = (1, 2, *map(len, VALUES.values()))
+CHANNELS = (1, 2, *map(len, BLOCK_VALUES.values()))
 WEIGHTS = Path(__file__).with_name("data") / "blocks.safetensors"
 _LEAST_HEAT = 0.35
-
-
-class Block(NamedTuple):
-    attributes: Mapping[str, str]
-    centre: tuple[float, float]
-    confidence: float
 
 
 def _layer(into: int, out: int, kernel: int = 3, stride: int = 1, dilation: int = 1) -> nn.Module:
@@ -60,7 +48,7 @@ class BlockFinder:
 
     @torch.inference_mode()
     def __call__(self, image: Image.Image) -> list[Block]:
-        """The objects from left to right, with centres in a picture of `SIZE`. The mirror image is read too."""
+        """The objects from left to right. The mirror image is read too."""
         pixels = prepared(torch.from_numpy(np.array(image.convert("RGB").resize(SIZE))))
         plain, mirrored = self._network(torch.stack([pixels, pixels.flip(2)]))
         mirrored[1] *= -1
@@ -70,6 +58,6 @@ class BlockFinder:
         for column, row in peaks[0].T.nonzero().tolist():
             best = [int(scores[:, row, column].argmax()) for scores in attributes]
             x, y = (STRIDE * (torch.tensor([column, row]) + 0.5 + offsets[:, row, column])).tolist()
-            named = {kind: values[index] for (kind, values), index in zip(VALUES.items(), best, strict=True)}
-            blocks.append(Block(named, (x, y), float(heat[0, row, column].sigmoid())))
+            named = {kind: values[index] for (kind, values), index in zip(BLOCK_VALUES.items(), best, strict=True)}
+            blocks.append(Block(named, floor_position(x, y, named["size"])))
         return blocks
