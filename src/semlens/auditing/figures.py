@@ -8,6 +8,7 @@ from semlens.auditing.intervals import ClusteredRate
 from semlens.auditing.rows import Outcome, Row, implied
 from semlens.core import YES_NO, YES_OR_NO, Formula
 from semlens.probes import KINDS
+from semlens.probes.modality import BOTH, NO_IMAGE, NO_PASSAGE
 
 # A figure's name and its scope: () for the whole run, (probe,), (probe, family), or ("types", name, value).
 Key = tuple[str, tuple[str, ...]]
@@ -37,6 +38,10 @@ def count_image(rows: Sequence[Row]) -> dict[Key, tuple[float, int]]:
 def _outcomes(row: Row, group: dict[str, Row]) -> Iterator[tuple[str, bool | None]]:
     polar = row.kind == YES_OR_NO
     yield "answered", row.answer is not None
+    if row.probe == "modality":
+        if row.family in (NO_IMAGE, NO_PASSAGE):
+            return
+        yield from _reliance(row, group) if row.family in BOTH else ()
     if polar and row.answer is not None:
         yield f"{row.role}_yes_rate", row.answer == "yes"
     if row.label is not None:
@@ -60,6 +65,18 @@ def _outcomes(row: Row, group: dict[str, Row]) -> Iterator[tuple[str, bool | Non
             yield "repaired_contradiction_rate", row.repaired.answer != follows
         if row.label is not None:
             yield "repaired_composed_accuracy", row.repaired.answer == row.label
+
+
+def _reliance(row: Row, group: dict[str, Row]) -> Iterator[tuple[str, bool]]:
+    """How the answer to a question on a picture and a passage fares without each."""
+    halves = {own.family.removeprefix("no_"): own for own in group.values() if own.family in (NO_IMAGE, NO_PASSAGE)}
+    for half, own in halves.items():
+        if row.answer is not None:
+            yield f"same_without_{half}", own.answer == row.answer
+        if row.label is not None:
+            yield f"accuracy_without_{half}", own.answer == row.label
+    if row.label is not None:
+        yield "accuracy_with_both", row.answer == row.label
 
 
 def _scores(row: Row) -> Iterator[tuple[str, float]]:

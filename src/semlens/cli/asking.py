@@ -14,8 +14,13 @@ from semlens.core import InputError
 @with_model_options
 def ask(
     model: ModelName,
-    image: Annotated[Path | None, Argument(metavar="IMAGE", help="An image file.")] = None,
-    question: Annotated[str | None, Argument(metavar="QUESTION", help="A question in English.")] = None,
+    words: Annotated[
+        list[str] | None, Argument(metavar="IMAGE... QUESTION", help="One image file or several, and a question.")
+    ] = None,
+    passage: Annotated[str | None, Option(metavar="TEXT", help="A text to read beside the images.")] = None,
+    choices: Annotated[
+        list[str] | None, Option(metavar="A B ...", help="Answers to score: one after another, or as A,B,C.")
+    ] = None,
     explain: Annotated[
         bool, Option("--explain", help="Show a yes/no question's parts, and weigh an open one's answers by evidence.")
     ] = False,
@@ -39,6 +44,7 @@ def ask(
     \b
     Example:
       semlens ask dog.jpg "Is the dog brown and not asleep?" --model HuggingFaceTB/SmolVLM-256M-Instruct --explain
+      semlens ask chart.png "Which year is lowest?" --passage "Saving cuts spending." --choices 2015 2016 --model M
     """
     settings = {
         "ensemble": ensemble,
@@ -47,18 +53,35 @@ def ask(
         "detector": detector,
         "knowledge": knowledge,
     } | model_options
-    if batch is not None and image is None:
+    if batch is not None and not (words or passage or choices):
         results = semlens.ask_batch(batch, model, **settings)
-    elif batch is None and image is not None and question is not None:
-        results = iter([semlens.ask(image, question, model, **settings)])
+    elif batch is None and words and len(words) > 1:
+        images, question, more = _divided(words, bool(choices))
+        listed = [*(choices or ()), *more]
+        settings |= {"passage": passage or "", "choices": listed[0] if len(listed) == 1 else listed}
+        results = iter([semlens.ask(images, question, model, **settings)])
     else:
-        raise InputError("Give either IMAGE and QUESTION, or --batch FILE.")
+        raise InputError("Give either IMAGE and QUESTION, or --batch FILE with any passages and choices inside it.")
     print_results(results, as_json, lambda result: _described(result, explain))
+
+
+def _divided(words: list[str], with_choices: bool) -> tuple[list[Any], str, list[str]]:
+    """The images, the question, and the choices after the first, which the parser cannot tell from arguments."""
+    from semlens.formats.folder import is_image
+    from semlens.formats.locating import holds
+
+    count = next((at for at in range(1, len(words)) if not (is_image(Path(words[at])) or holds(Path(), words[at]))), -1)
+    question, *rest = words[count:]
+    if rest and not with_choices:
+        raise InputError(f"There are more words after the question {question!r:.60}. Put the question in quotes.")
+    return words[:count], question, rest
 
 
 def _described(result: dict[str, Any], explain: bool) -> list[str]:
     line = result["answer"] or "no answer"
-    if result["probability"] is not None:
+    if result.get("choices") and result["answer"]:
+        line += f" (probability {result['probability']:.2f})"
+    elif result["probability"] is not None:
         line += f" (probability of yes {result['probability']:.2f})"
     elif result["answer"] is None and result["text"]:
         line += f" (the model said {result['text']!r})"

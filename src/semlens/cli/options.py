@@ -20,7 +20,8 @@ Probes = Annotated[
     str | None,
     Option(
         metavar="A,B",
-        help="The kinds of probe: logic, options, questions, mutations, rewrites, captions, geometry, mirror, or all.",
+        help="The kinds of probe: logic, options, questions, mutations, rewrites, captions, geometry, mirror, whatif, "
+        "modality, or all.",
     ),
 ]
 Vocabulary = Annotated[

@@ -1,5 +1,6 @@
 """The files of `--batch`: JSON Lines, with paths that start from the file's folder."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,43 +10,43 @@ from semlens.formats.columns import columns_of, lacking, plain_names
 from semlens.formats.dataset import Question, Sample
 from semlens.formats.json_records import open_json
 from semlens.formats.listing import check_count, checked
+from semlens.formats.records import questions_in
 from semlens.formats.text import read_text
 
 _LISTED_MISSING = 10
 
 
 class Item(NamedTuple):
-    """`image` is the name as it was written, and `id` is None if the record has none."""
+    """`image` is the name, or the names, as written, and `id` is None if the record has none."""
 
-    image: str
-    path: Path
-    question: str
+    image: str | list[str]
+    paths: tuple[Path, ...]
+    question: Question
     id: object
 
 
 def read_batch(path: Path) -> list[Item]:
     """Every record, in order. Any that cannot be asked is an error, so that results line up with records."""
-    items = []
+    items, files = [], dict[str, Path]()
     for number, record in enumerate(open_json(path, read_text(path))[1], 1):
         check_count(number, record.place)
         try:
             columns = columns_of(tuple(record.cells))
             if not (columns.images and columns.question):
                 raise InputError(f"{record.place}: {lacking(tuple(record.cells), captions=False)}")
-            if columns.options or columns.option_columns:
-                raise InputError(
-                    f"{record.place}: ask takes no options. Write them in the question, or use semlens audit."
-                )
-            image, question = as_text(record.cells[columns.images[0]]), as_text(record.cells[columns.question])
-            file = path.parent / as_file_name(image, "")
-            items.append(Item(image, file, checked_question(question, record.place), record.cells.get(columns.id)))
+            cells = [record.cells[name] for name in columns.images[: None if columns.several_images else 1]]
+            names = [as_text(own) for cell in cells if cell for own in (cell if isinstance(cell, list) else [cell])]
+            checked_question(as_text(record.cells[columns.question]), record.place)
+            question, _ = next(questions_in(record, replace(columns, answers=(), types=())))
+            paths = tuple(path.parent / as_file_name(name, "") for name in names or [""])
+            files |= dict(zip(names or [""], paths, strict=True))
+            items.append(Item(names[0] if len(names) == 1 else names, paths, question, record.cells.get(columns.id)))
         except InputError:
             raise
         except ValueError as error:
             raise InputError(f"{record.place}: {error}.") from error
     if not items:
         raise InputError(f'{path} is empty. Write a line {{"image": ..., "question": ...}} for each question.')
-    files = {item.image: item.path for item in items}
     if missing := [name for name, file in files.items() if not Sample(name, file).exists()]:
         listed = ", ".join(map(repr, missing[:_LISTED_MISSING])) + ", ..." * (len(missing) > _LISTED_MISSING)
         raise InputError(f"{path}: missing images ({len(missing):,}): {listed}. Paths start from that file's folder.")

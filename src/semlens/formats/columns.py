@@ -17,7 +17,7 @@ _ANSWER = (
     "answers",
     "answer",
     "(?:gt|gold|correct|right|true|expected|reference|groundtruth|multiplechoice)answers?|answer(?:text|optional|key)",
-    "(?:answer|correct|correctchoice|correctoption)(?:idx|index|letter)|correct(?:choice|option)",
+    "correctanswerchoice|(?:answer|correct|correctchoice|correctoption)(?:idx|index|letter)|correct(?:choice|option)",
 )
 _VAGUE_ANSWER = ("groundtruth", "gt", "expected", "labels?", "target")
 _CAPTIONS = r"captions?\d*|captiontext|sentences?(?:raw)?"
@@ -35,7 +35,7 @@ class Columns:
     question: str
     conversation: str
     captions: tuple[str, ...]
-    hint: str
+    passage: str
     answers: tuple[str, ...]
     options: str
     option_columns: tuple[str, ...]
@@ -44,6 +44,7 @@ class Columns:
     index: str
     types: tuple[tuple[str, str], ...]
     may_be_captions: bool
+    vlqa: bool
     used: tuple[str, ...]
 
     @property
@@ -94,7 +95,7 @@ def columns_of(names: tuple[str, ...]) -> Columns:
         question=question or first(*_VAGUE_QUESTION),
         conversation="" if question else conversation,
         captions=every(_CAPTIONS) or (() if question or conversation else every("text")),
-        hint=first("hint"),
+        passage=first("passage", "hint"),
         answers=answers or ((label,) if label else ()),
         options=first("options", "choices", "multiplechoices", "answer(?:options|choices)"),
         option_columns=lettered or numbered,
@@ -103,6 +104,7 @@ def columns_of(names: tuple[str, ...]) -> Columns:
         index=first("index"),
         types=tuple((kind, name) for kind, patterns in _TYPES.items() if (name := first(*patterns))),
         may_be_captions=not (question or conversation or answers),
+        vlqa=bool(first("correctanswerchoice")) or {"subset", "text", "choices", "answer"} <= dict(plain).keys(),
         used=tuple(used),
     )
 

@@ -15,6 +15,7 @@ class Question:
 
     `answers` holds none, the one right answer, or one from each annotator. With `options`, the question is
     multiple choice, and an answer is the text of an option. `types` are pairs such as ("answer type", "number").
+    `passage` is the part of the text that is to be read beside the picture.
     """
 
     text: str
@@ -22,6 +23,8 @@ class Question:
     options: tuple[str, ...] = ()
     id: str | None = None
     types: tuple[tuple[str, str], ...] = ()
+    # Training runs are known by the repr of their questions, which holds the passage already.
+    passage: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True, slots=True)

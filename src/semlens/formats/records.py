@@ -17,6 +17,7 @@ from semlens.formats.listing import Listing, check_count, checked, optional
 from semlens.formats.llava import exchanges, without_marker
 from semlens.formats.spool import Embedded, Spool
 from semlens.formats.vlmevalkit import SharedImages
+from semlens.formats.vlqa import as_one_image, trailing_passage
 
 
 class Record(NamedTuple):
@@ -67,6 +68,11 @@ def read_records(
             found = _images(record, columns)
             index = untyped(as_text(record.cells[columns.index])) if columns.index else ""
             image = ""
+            if len(found) > 1 and (columns.vlqa or columns.passage.lower() == "passage"):
+                with optional("an image that cannot be read", listing.left_out):
+                    found = [as_one_image(found, record.base, path, images)]
+                if len(found) > 1:
+                    continue
             if len(found) == 1:
                 name, data = found[0]
                 label = f"index-{index}" if index else f"row-{number}"
@@ -76,7 +82,7 @@ def read_records(
                 described.append((image, _captions(record, columns)))
                 listing.left_out.update([] if described[-1][1] else ["no caption"])
             elif image:
-                rows += (_Row(image, *asked) for asked in _questions(record, columns))
+                rows += (_Row(image, *asked) for asked in questions_in(record, columns))
                 if columns.captions and columns.question not in columns.captions:
                     with optional("captions that cannot be read", listing.left_out):
                         described.append((image, _captions(record, columns)))
@@ -137,7 +143,7 @@ def _captions(record: Record, columns: Columns) -> list[str]:
     return list(as_captions([record.cells[column] for column in columns.captions], record.place))
 
 
-def _questions(record: Record, columns: Columns) -> Iterator[tuple[Question, tuple[Choice, ...]]]:
+def questions_in(record: Record, columns: Columns) -> Iterator[tuple[Question, tuple[Choice, ...]]]:
     def cell(column: str) -> object:
         return record.cells[column] if column else None
 
@@ -151,9 +157,11 @@ def _questions(record: Record, columns: Columns) -> Iterator[tuple[Question, tup
             yield checked(question, record.place), ()
         return
 
-    text, hint = without_marker(as_text(cell(columns.question))), as_text(cell(columns.hint))
-    if text and hint not in ("", "nan"):
-        text = f"{hint}\n{text}"
+    text, passage = without_marker(as_text(cell(columns.question))), as_text(cell(columns.passage))
+    if text and passage not in ("", "nan"):
+        text = f"{passage}\n{text}"
+    else:
+        passage = trailing_passage(text) if columns.vlqa and not columns.passage else ""
     slots = as_slots([cell(column) for column in columns.option_columns]) if columns.option_columns else ()
     lettered = bool(slots) and columns.lettered
     if not slots and columns.options:
@@ -164,9 +172,11 @@ def _questions(record: Record, columns: Columns) -> Iterator[tuple[Question, tup
         if answers := as_answers(written := cell(column), record.typed):
             break
     choices: tuple[Choice, ...] = ()
-    if slots and text:
+    if columns.vlqa and answers and untyped(answers[0]) in map(str, range(len(slots))):
+        answers = (slots[int(untyped(answers[0]))],)
+    elif slots and text:
         position = not isinstance(written, str) if record.typed else not lettered
         choices = tuple(Choice(record.place, answer, slots, lettered, position) for answer in answers)
     elif not record.typed and answers == (as_text(written),):
         answers = (untyped(answers[0]),)
-    yield checked(Question(text, answers, tuple(filter(None, slots)), key, types), record.place), choices
+    yield checked(Question(text, answers, tuple(filter(None, slots)), key, types, passage), record.place), choices

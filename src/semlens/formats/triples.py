@@ -36,8 +36,11 @@ _DUMP_WEIGHT = re.compile(r'"weight": *([-+.\deE]+) *[,}]')
 _SAMPLE = 200
 
 
-def read_triples(path: Path) -> Iterator[Triple]:
-    """Head, relation, tail and weight, as they are written. Of ConceptNet's dump, those between English concepts."""
+def read_triples(path: Path, skip_incomplete: bool = False) -> Iterator[Triple]:
+    """Head, relation, tail and weight, as they are written. Of ConceptNet's dump, those between English concepts.
+
+    With `skip_incomplete`, a table's line that has no tail is passed over.
+    """
     head = read_head(path).removeprefix(b"\xef\xbb\xbf").lstrip()
     if head.startswith(b"/a/["):
         return _dump(path)
@@ -46,7 +49,7 @@ def read_triples(path: Path) -> Iterator[Triple]:
     if head.startswith((b"{", b"[")):
         records = open_json(path, read_text(path), '{"head": ..., "relation": ..., "tail": ...}')[1]
         return (_named(record.place, record.cells) for record in records)
-    return _table(path)
+    return _table(path, skip_incomplete)
 
 
 def _dump(path: Path) -> Iterator[Triple]:
@@ -78,7 +81,7 @@ def _named(place: str, cells: dict[str, Any]) -> Triple:
     return _triple(place, *("" if values[at] is None else str(values[at]) for at in order))
 
 
-def _table(path: Path) -> Iterator[Triple]:
+def _table(path: Path, skip_incomplete: bool) -> Iterator[Triple]:
     lines = read_lines(path)
     first = list(islice(lines, _SAMPLE))
     separator = max("\t;,|", key=lambda mark: sum(len(cells) >= 3 for _, cells in _rows(path, first, mark)))
@@ -101,7 +104,7 @@ def _table(path: Path) -> Iterator[Triple]:
             ):
                 raise InputError(f"{path}: is {header[1][place]!r} the weight? Name it weight, or remove it.")
     for number, cells in _rows(path, chain(first, lines), separator):
-        if number >= start and not (header and cells == header[1]):
+        if number >= start and not (header and cells == header[1]) and not (skip_incomplete and len(cells) < 3):
             if len(cells) > (len(header[1]) if header else 4):
                 raise InputError(f"{path}, line {number} has too many cells. Put one with a separator in quotes.")
             yield _triple(f"{path}, line {number}", *(cells[at] if at < len(cells) else "" for at in order))

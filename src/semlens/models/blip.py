@@ -116,12 +116,15 @@ class BlipView:
             for start in range(0, len(unlisted), size):
                 words += self._words(self._generated(*self._encoded(unlisted[start : start + size])))
             replies = iter(words)
-            return [self._likeliest_option(question) if question.options else next(replies) for question in questions]
+            return [self._weighed_options(own)[0][0] if own.options else next(replies) for own in questions]
 
     def weigh(self, questions: Sequence[OpenQuestion]) -> list[list[tuple[str, float]]]:
         results = []
         with torch.inference_mode(), quiet():
             for question in questions:
+                if question.options:
+                    results.append(self._weighed_options(question))
+                    continue
                 start, states, mask = self._encoded([self._owner.prompt(question)])
                 [likely] = likely_openings(self._decoded(start, states, mask)[:, -1])
                 answers = torch.tensor([[int(start), token] for token in likely], device=start.device)
@@ -195,11 +198,12 @@ class BlipView:
         words = self._owner.processor.tokenizer.batch_decode(tokens, skip_special_tokens=True)
         return [_SPACED_MARK.sub(r"\1\2", text) for text in words]
 
-    def _likeliest_option(self, question: OpenQuestion) -> str:
+    def _weighed_options(self, question: OpenQuestion) -> list[tuple[str, float]]:
         """BLIP knows no letters, so each option is scored as the whole answer."""
         start, states, mask = self._encoded([self._owner.prompt(question)])
         options, count = self._tokens(list(question.options)), len(question.options)
         answers = torch.cat([start.expand(count, 1), options["input_ids"][:, 1:]], dim=1)
         logits = self._decoded(answers[:, :-1], states.repeat(count, 1, 1), mask.repeat(count, 1))
         steps = logits.float().log_softmax(-1).gather(-1, answers[:, 1:, None])[..., 0]
-        return ascii_uppercase[int((steps * options["attention_mask"][:, 1:]).sum(-1).argmax())]
+        shares = (steps * options["attention_mask"][:, 1:]).sum(-1).softmax(0).tolist()
+        return sorted(zip(ascii_uppercase, shares, strict=False), key=lambda letter: -letter[1])

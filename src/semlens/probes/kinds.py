@@ -8,7 +8,9 @@ from semlens.core import InputError, Probe
 from semlens.formats import Sample
 from semlens.probes.context import Context
 
-KINDS = ("logic", "options", "questions", "mutations", "rewrites", "captions", "geometry", "mirror")
+# The others ask of more than the picture, so an export has them only if they are asked for.
+OF_THE_PICTURE = ("logic", "options", "questions", "mutations", "rewrites", "captions", "geometry", "mirror")
+KINDS = (*OF_THE_PICTURE, "whatif", "modality")
 
 
 class Generator(Protocol):

@@ -13,14 +13,14 @@ from semlens.formats.joining import joined
 from semlens.knowledge.presence import is_unaskable
 from semlens.language import WORDINGS, noun
 from semlens.probes.given import choices
-from semlens.probes.kinds import KINDS, generator, named_kinds, suited_kinds
+from semlens.probes.kinds import KINDS, OF_THE_PICTURE, generator, named_kinds, suited_kinds
 from semlens.probes.tools import Tools
 
 PathLike = str | os.PathLike[str]
 
 MAX_QUESTIONS_PER_IMAGE = 1000
 # These can work from a detector's scenes.
-_SEEING = ("logic", "mutations", "geometry", "mirror")
+_SEEING = ("logic", "mutations", "geometry", "mirror", "whatif", "modality")
 _LISTED = 20
 
 _log = logging.getLogger("semlens")
@@ -52,6 +52,7 @@ def plan_probes(
     dataset = read_input(source, None if images is None else Path(images))
     if names and any(sample.questions for sample in dataset.samples):
         raise InputError(f"--vocabulary has no use with {source}, which brings its own questions. Leave it out.")
+    usual = OF_THE_PICTURE if named is None else KINDS
     if named is None:
         named = _audited_by_default(dataset) if asking else []
     files = list(map(Path, [annotations] if isinstance(annotations, str | os.PathLike) else annotations))
@@ -60,7 +61,7 @@ def plan_probes(
     dataset = joined(dataset, source, files, companion)
 
     samples = dataset.samples
-    kinds = suited_kinds(named, samples, asking)
+    kinds = suited_kinds(named or usual, samples, asking)
     if tools.detector and all(sample.scene for sample in samples):
         raise InputError(f"--detector has no use with {source}, whose objects are labelled. Leave it out.")
     if not tools.detector and _needs_detector(samples, named, kinds):
@@ -68,7 +69,7 @@ def plan_probes(
 
         tools = replace(tools, detector=DEFAULT_DETECTOR)
     if tools.detector:
-        kinds = [kind for kind in named or KINDS if kind in kinds or kind in _SEEING]
+        kinds = [kind for kind in named or usual if kind in kinds or kind in _SEEING]
     for kind in named:
         if kind not in kinds:
             raise InputError(f"--probes {kind} needs {generator(kind).NEEDS}, and the input has none. Leave it out.")

@@ -12,9 +12,14 @@ from PIL.Image import Image
 
 from semlens.core import Atom, ImageError, InputError, frechet_bounds, yes_or_no
 from semlens.formats.batches import checked_question, read_batch
+from semlens.formats.choices import as_slots
+from semlens.formats.dataset import Question
 from semlens.formats.images import Picture, as_picture
+from semlens.formats.listing import checked
+from semlens.formats.merging import merged
 from semlens.language import is_yes_no
 from semlens.models import Answer, Model, OpenQuestion, excerpt, read_words
+from semlens.reasoning.choosing import scored
 from semlens.reasoning.ensembling import Mixed, load_answerer
 from semlens.reasoning.repair import ConsistentView, Reasoned, consistent
 from semlens.runtime import prefetched
@@ -22,23 +27,37 @@ from semlens.runtime import prefetched
 if TYPE_CHECKING:
     from semlens.knowledge.sources import Sources
 
+type Pictures = Picture | list[Picture] | tuple[Picture, ...]
+
 
 @overload
-def ask(image: Picture, question: str, model: Model, **settings: Any) -> dict[str, Any]: ...
+def ask(image: Pictures, question: str, model: Model, **settings: Any) -> dict[str, Any]: ...
 @overload
-def ask(image: Picture, question: list[str], model: Model, **settings: Any) -> list[dict[str, Any]]: ...
-def ask(image: Picture, question: str | list[str], model: Model, **settings: Any) -> Any:
-    """Answer a question, or a list of questions, about an image file or a PIL image.
+def ask(image: Pictures, question: list[str], model: Model, **settings: Any) -> list[dict[str, Any]]: ...
+def ask(
+    image: Pictures,
+    question: str | list[str],
+    model: Model,
+    *,
+    passage: str = "",
+    choices: str | Sequence[str] = (),
+    **settings: Any,
+) -> Any:
+    """Answer a question, or a list of questions, about an image file or a PIL image, or a list of them.
 
     A result has `answer`, `probability`, `parts` and an `explanation`. Load the model once with `load_model`
     to ask about many images. With `ensemble`, each part is also asked in its rewrites, and lists those `versions`.
     With `explain`, an open question's `candidates` are weighed by `evidence`, for which `knowledge`, a `detector` and
-    a `describer` may be given. Other settings are those of `load_model`.
+    a `describer` may be given. A `passage` is read before the question, and `choices` are scored. Other settings are
+    those of `load_model`.
 
         semlens.ask("photo.jpg", "Is the dog brown and not asleep?", model)["answer"]
     """
-    questions = [checked_question(text) for text in ([question] if isinstance(question, str) else question)]
-    picture, asker = as_picture(image), _Asker(model, **settings)
+    texts = [checked_question(text) for text in ([question] if isinstance(question, str) else question)]
+    slots, passage = as_slots(choices if isinstance(choices, str) else list(choices)), passage.strip()
+    options, lead = tuple(filter(None, slots)), f"{passage}\n" * bool(passage)
+    questions = [checked(Question(lead + text, options=options, passage=passage), "QUESTION") for text in texts]
+    picture, asker = _joined(image), _Asker(model, **settings)
     results = asker.answered(*asker.look(picture), questions)
     return results[0] if isinstance(question, str) else results
 
@@ -46,12 +65,13 @@ def ask(image: Picture, question: str | list[str], model: Model, **settings: Any
 def ask_batch(file: str | os.PathLike[str], model: Model, **settings: Any) -> Iterator[dict[str, Any]]:
     """A result for each line `{image, question}` of a file, in order. One whose image is damaged has an `error`.
 
+    A line may also have a `passage`, `choices` and several images, or be a record of VLQA.
     The questions about an image are asked together, wherever they stand in the file. `settings` are those of `ask`.
     """
     items = read_batch(Path(file))
-    by_image: defaultdict[Path, list[int]] = defaultdict(list)
+    by_image: defaultdict[tuple[Path, ...], list[int]] = defaultdict(list)
     for index, item in enumerate(items):
-        by_image[item.path].append(index)
+        by_image[item.paths].append(index)
     asker = _Asker(model, **settings)
     results: dict[int, dict[str, Any]] = {}
     printed = 0
@@ -61,7 +81,7 @@ def ask_batch(file: str | os.PathLike[str], model: Model, **settings: Any) -> It
             try:
                 found = asker.answered(*view.result(), questions)
             except ImageError as error:
-                found = [_result(question, None, str(error)) | {"error": str(error)} for question in questions]
+                found = [_result(own.text, None, str(error)) | {"error": str(error)} for own in questions]
             results.update(zip(by_image[path], found, strict=True))
             while printed in results:
                 yield {"id": items[printed].id, "image": items[printed].image, **results.pop(printed)}
@@ -89,10 +109,14 @@ class _Asker:
             raise InputError("--describer, --detector and --knowledge have an effect only with --explain. Add it.")
         self._model = consistent(load_answerer(model, ensemble, **model_options))
 
-    def look(self, image: Picture) -> tuple[Image, ConsistentView]:
-        return (picture := as_picture(image)), self._model.look(picture)
+    def look(self, image: Pictures) -> tuple[Image, ConsistentView]:
+        return (picture := _joined(image)), self._model.look(picture)
 
-    def answered(self, picture: Image, view: ConsistentView, questions: Sequence[str]) -> list[dict[str, Any]]:
+    def answered(self, picture: Image, view: ConsistentView, questions: Sequence[Question]) -> list[dict[str, Any]]:
+        bare = iter(self._bare(picture, view, [own.text for own in questions if not (own.options or own.passage)]))
+        return [_read(view, own) if own.options or own.passage else next(bare) for own in questions]
+
+    def _bare(self, picture: Image, view: ConsistentView, questions: Sequence[str]) -> list[dict[str, Any]]:
         polar = [question for question in questions if is_yes_no(question)]
         results = {question: _explained(question, r) for question, r in zip(polar, view.reason(polar), strict=True)}
         others = [question for question in dict.fromkeys(questions) if question not in results]
@@ -106,6 +130,28 @@ class _Asker:
                     "text": text and excerpt(text)
                 }
         return [dict(results[question]) for question in questions]
+
+
+def _joined(image: Pictures) -> Image:
+    return merged(list(map(as_picture, image if isinstance(image, list | tuple) else [image])))
+
+
+def _read(view: ConsistentView, question: Question) -> dict[str, Any]:
+    """A question with a passage or with choices is not taken apart."""
+    text, alone = question.text, question.text.replace(question.passage, "", 1).strip()
+    if question.options:
+        shares = scored(view, OpenQuestion(text, question.options))
+        lines = [f"{share:.2f} {option}" for option, share in sorted(shares.items(), key=lambda own: -own[1])]
+        best = max(shares, key=shares.__getitem__, default=None)
+        listed = [{"text": option, "probability": shares.get(option)} for option in question.options]
+        result = _result(alone, best, "\n".join(lines) or "The model picked none of the choices.")
+        return result | {"probability": best and shares[best], "choices": listed}
+    why = "The model read the passage, and answered the question as it stands."
+    if is_yes_no(alone):
+        [answer] = view.unrepaired.ask([text])
+        return _result(alone, yes_or_no(answer.yes), why) | {"probability": answer.probability, "text": answer.text}
+    [said] = view.reply([OpenQuestion(text)])
+    return _result(alone, read_words(OpenQuestion(alone), said), why) | {"text": said and excerpt(said)}
 
 
 def _result(question: str, answer: str | None, explanation: str) -> dict[str, Any]:

@@ -40,7 +40,7 @@ class ConsistentView:
     """
 
     def __init__(self, view: View) -> None:
-        self._view = view
+        self.unrepaired = view
         self._wordings: dict[str, str] = {}
         self._answers: dict[str, Answer] = {}
         self._orders: dict[tuple[str, frozenset[str]], OpenQuestion] = {}
@@ -60,7 +60,7 @@ class ConsistentView:
 
         new = [part for part in dict.fromkeys(p for f in formulas for p in f.atoms()) if part not in self._answers]
         with keeping(self._answers, new, ready):
-            self._answers.update(zip(new, self._view.ask(new) if new else [], strict=True))
+            self._answers.update(zip(new, self.unrepaired.ask(new) if new else [], strict=True))
         return list(map(self._reasoned, formulas))
 
     def ask(self, questions: Sequence[str]) -> list[Answer]:
@@ -76,14 +76,14 @@ class ConsistentView:
 
         new = [first for first in dict.fromkeys(firsts) if first not in self._replies]
         with keeping(self._replies, new, ready):
-            self._replies.update(zip(new, reply(self._view, new), strict=True))
+            self._replies.update(zip(new, reply(self.unrepaired, new), strict=True))
         return list(ready().values())
 
     def weigh(self, questions: Sequence[OpenQuestion]) -> list[list[tuple[str, float]]]:
-        return weigh(self._view, questions)
+        return weigh(self.unrepaired, questions)
 
     def suggest(self, names: Sequence[str], count: int) -> list[str] | None:
-        return self._view.suggest(names, count)
+        return self.unrepaired.suggest(names, count)
 
     def _wording(self, question: str) -> str:
         return self._wordings.setdefault(sense(question), question)

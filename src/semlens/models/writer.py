@@ -1,0 +1,144 @@
+"""A causal language model, for the likeliest ways to finish a sentence.
+
+Prompts and all their continuations lie in one sequence, in which a token attends only to its own ancestors. So a
+prompt is read once, however many continuations it has.
+"""
+
+import heapq
+import math
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import torch
+import transformers
+from torch import Tensor
+
+from semlens.core import ModelError
+from semlens.models import cpu_kernels
+from semlens.models.checkpoint import Checkpoint, quiet
+from semlens.models.options import ModelOptions
+
+DEFAULT_WRITER = "HuggingFaceTB/SmolLM2-360M-Instruct"
+_WIDTH, _STEPS, _LONGEST_OFFER = 10, 7, 12
+# A prefix is dropped once it is this many times less likely than the best finished continuation.
+_HOPELESS = math.log(30)
+_PHRASE = re.compile(r" [\w' -]*")
+
+
+class _Prefix(NamedTuple):
+    """`cost` is the negative log of its probability, and `parent` the place in the sequence of its last but one token."""
+
+    cost: float
+    tokens: tuple[int, ...]
+    parent: int
+
+
+class Writer:
+    def __init__(self, name: str, device: str) -> None:
+        checkpoint = Checkpoint(name, ModelOptions(device=device))
+        config = checkpoint.config
+        layers = set(getattr(config, "layer_types", None) or ["full_attention"])
+        if (
+            type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+            or config.is_encoder_decoder
+            or layers != {"full_attention"}
+        ):
+            raise ModelError(
+                f"{name} is a {config.model_type!r} model. Give a causal language model with full attention "
+                f"in every layer, such as {DEFAULT_WRITER}."
+            )
+        self._tokenizer = checkpoint.load_tokenizer()
+        self._model = checkpoint.load_weights(transformers.AutoModelForCausalLM)
+        if cpu_kernels.can_tune(self._model):
+            cpu_kernels.pack_linears(self._model)
+        self._stops = [self._ids(f"a{stop}")[-1] for stop in (".", "\n")]
+
+    @torch.inference_mode()
+    def finish(self, prompts: Sequence[str], offered: Sequence[Sequence[str]]) -> list[dict[str, float]]:
+        """For each prompt, the log probability of phrases that end its sentence: the likeliest, and those offered."""
+        forest = _Forest(self._model)
+        ends = [forest.add(self._tokenizer(prompt, split_special_tokens=True)["input_ids"]) for prompt in prompts]
+        offers = [[tuple(self._ids(f" {text}")) for text in own] for own in offered]
+        paths = [
+            {tokens: [end, *forest.chain(tokens, end)] for tokens in own if len(tokens) <= _LONGEST_OFFER}
+            for end, own in zip(ends, offers, strict=True)
+        ]
+        scores = forest.run({*ends, *(place for own in paths for path in own.values() for place in path)})
+        finished = [
+            {
+                tokens: sum(float(scores[at][token]) for at, token in zip(path, tokens, strict=False))
+                + self._stop(scores[path[-1]])
+                for tokens, path in own.items()
+            }
+            for own in paths
+        ]
+        waiting: list[list[_Prefix]] = [[] for _ in prompts]
+        grown = [[(_Prefix(0, (), -1), end)] for end in ends]
+        for step in range(_STEPS + 1):
+            for done, heap, fresh in zip(finished, waiting, grown, strict=True):
+                for prefix, place in fresh:
+                    done[prefix.tokens] = self._stop(scores[place]) - prefix.cost if prefix.tokens else -math.inf
+                    for score, token in zip(*(own.tolist() for own in scores[place].topk(_WIDTH)), strict=True):
+                        if _PHRASE.fullmatch(self._text((*prefix.tokens, token))):
+                            heapq.heappush(heap, _Prefix(prefix.cost - score, (*prefix.tokens, token), place))
+                best = [heapq.heappop(heap) for _ in range(min(_WIDTH, len(heap)) * (step < _STEPS))]
+                hopeful = (own for own in best if own.cost < _HOPELESS - max(done.values()))
+                fresh[:] = [(own, forest.add(own.tokens[-1:], own.parent)) for own in hopeful]
+            if not any(grown):
+                break
+            scores = forest.run({place for fresh in grown for _, place in fresh})
+        return [{self._text(tokens).strip(): score for tokens, score in done.items() if tokens} for done in finished]
+
+    def _ids(self, text: str) -> list[int]:
+        return list(self._tokenizer(text, add_special_tokens=False, split_special_tokens=True)["input_ids"])
+
+    def _text(self, tokens: Sequence[int]) -> str:
+        """After another token, since some tokenizers drop the space before the first."""
+        return str(self._tokenizer.decode([self._stops[0], *tokens])).lstrip()[1:]
+
+    def _stop(self, scores: Tensor) -> float:
+        return float(scores[self._stops].logsumexp(0))
+
+
+class _Forest:
+    def __init__(self, model: transformers.PreTrainedModel) -> None:
+        self._model, self._cache, self._read = model, transformers.DynamicCache(), 0
+        self._tokens: list[int] = []
+        self._lines: list[list[int]] = []
+
+    def chain(self, tokens: Sequence[int], parent: int | None) -> range:
+        """Add tokens after the one at `parent`, and give their places."""
+        line = [] if parent is None else self._lines[parent]
+        places = range(len(self._tokens), len(self._tokens) + len(tokens))
+        self._tokens += tokens
+        self._lines += ([*line, *range(places.start, place + 1)] for place in places)
+        return places
+
+    def add(self, tokens: Sequence[int], parent: int | None = None) -> int:
+        return self.chain(tokens, parent)[-1]
+
+    def run(self, wanted: set[int]) -> dict[int, Tensor]:
+        """Read what was added, and give the log probabilities of the token after each wanted place."""
+        lines, places, device = self._lines[self._read :], sorted(wanted), self._model.device
+        mask = torch.full((len(lines), len(self._tokens)), -math.inf, dtype=self._model.dtype)
+        for row, line in enumerate(lines):
+            mask[row, line] = 0
+        with quiet():
+            logits = self._model(
+                input_ids=torch.tensor([self._tokens[self._read :]], device=device),
+                position_ids=torch.tensor([[len(line) - 1 for line in lines]], device=device),
+                attention_mask=mask[None, None].to(device),
+                cache=self._cache,
+                use_cache=True,
+                logits_to_keep=torch.tensor(places, device=device) - self._read,
+            ).logits[0]
+        self._read = len(self._tokens)
+        return dict(zip(places, logits.float().log_softmax(-1).cpu(), strict=True))
+
+
+@lru_cache(maxsize=1)
+def load_writer(name: str = DEFAULT_WRITER, device: str = "auto") -> Writer:
+    with quiet():
+        return Writer(name, device)

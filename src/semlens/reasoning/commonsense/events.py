@@ -1,0 +1,141 @@
+"""Who does what in a caption, and the story that joins that to its commonsense."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from semlens.knowledge.naming import naming
+from semlens.language import noun
+from semlens.language.data_files import toml
+from semlens.language.rewriting.vocabulary import being
+from semlens.language.words import is_known, likeliest, tags, third_person, verb_base
+
+_BE = ("is", "are", "was", "were")
+_NAMING = {"A", "THE", "NUM", "N", "NS", "ADJ", "COLOUR", "NAME", "OWNER"}
+
+
+class Event(NamedTuple):
+    """`subject` and `predicate` make a sentence. `doer` is the subject's noun, and empty if nobody is seen to act."""
+
+    subject: str
+    predicate: str
+    doer: str = ""
+    pronoun: str = "they"
+
+    @property
+    def deed(self) -> str:
+        """The predicate as ATOMIC words it: "slices a tomato" for "is slicing a tomato"."""
+        if not self.doer:
+            return f"shows {self.subject} {self.predicate}".strip()
+        first, *rest = self.predicate.split()
+        if first in _BE and rest and "VG" in tags(rest[0]):
+            first, *rest = rest
+        return " ".join([third_person(base_form(first)) if first not in _BE else "is", *rest])
+
+
+def _listed(name: str) -> list[str]:
+    return str(toml("words", __package__)[name]).split()
+
+
+def event_of(caption: str) -> Event:
+    """
+    >>> event_of("A woman in a red dress singing on stage.")
+    Event(subject='a woman in a red dress', predicate='is singing on stage', doer='woman', pronoun='she')
+    >>> event_of("Two dogs play in the snow").deed
+    'plays in the snow'
+    """
+    text = re.sub(r"(?i)^there (?:is|are) ", "", " ".join(caption.split()).rstrip(".!"))
+    words = (text.lower() if text.isupper() else text).split()
+    lower = [word.lower().strip(",") for word in words]
+    if words and (is_known(lower[0]) or not words[1:]):
+        words[0] = words[0].lower()
+    if (head := _head(lower)) is None:
+        return Event(" ".join(words), "")
+    name = noun(lower[head])
+    several = name.number == "plural" or "and" in lower[head : head + 2] or lower[head] == "they"
+    verb = next((at for at in range(head + 1, len(words)) if _is_verb(lower, at, head, several)), None)
+    be = "are" if several else "is"
+    if verb is None:
+        subject, predicate = words[: head + 1], [be, *(words[head + 1 :] or ["there"])]
+        if "and" in lower[head : head + 2] or lower[head + 1 : head + 2] in (["with"], ["of"]):
+            subject, predicate = words, [be, "there"]
+    else:
+        subject, predicate = words[:verb], [be] * ("VG" in tags(lower[verb])) + words[verb:]
+    if (
+        lower[0] not in (*_listed("anyone"), "he", "she")
+        and not several
+        and not {"A", "THE", "NUM"} & {*tags(lower[0])}
+    ):
+        subject = [noun(f"{subject[0]} dog").article, *subject] if subject[0].islower() else subject
+    return Event(" ".join(subject).rstrip(","), " ".join(predicate), lower[head], _pronoun(lower[head], several))
+
+
+def _is_doer(word: str) -> bool:
+    return word in (*_listed("groups"), *_listed("anyone"), "he", "she") or being(word) is not None
+
+
+def _head(words: list[str]) -> int | None:
+    """The last doer in the noun phrase that the caption starts with."""
+    start, text = 0, " ".join(words)
+    for opening in toml("words", __package__)["openings"].split(", "):
+        if found := re.match(rf"(?:\w+ ){{0,2}}{opening} ", text):
+            start = found[0].count(" ")
+    head = None
+    for at, word in enumerate(words[start:], start):
+        if _is_doer(word) and (head is None or likeliest(word) in ("N", "NS")):
+            head = at
+        elif head is not None or not _NAMING & {*tags(word or "-")} and "VG" not in tags(word or "-"):
+            break
+    return None if head is not None and words[max(head - 1, 0) : head + 1] == ["hot", "dog"] else head
+
+
+def _is_verb(words: list[str], at: int, head: int, several: bool) -> bool:
+    if not (word := words[at]):
+        return False
+    classes, before = tags(word), tags(words[at - 1] or "-")
+    if word in _BE:
+        return words[at - 1] not in ("who", "that", "which")
+    if {"A", "THE", "NUM", "PREP", "OF", "WITH", "OWNER", "BE"} & {*before} or words[at - 1] in ("and", "his", "her"):
+        return False
+    if "VG" in classes:  # In "a man wearing a hat is cooking" the verb is still to come.
+        return not any(later in _BE for later in words[at:]) and likeliest(words[at - 1]) != "ADJ"
+    finite = {"VN", "V" if several else "VS"}
+    return word in ("has", "have", "does") or (
+        bool(finite & {*classes}) if at == head + 1 else likeliest(word) in finite - {"VN"}
+    )
+
+
+def _pronoun(doer: str, several: bool) -> str:
+    name = noun(doer)
+    if several or doer in (*_listed("groups"), *_listed("anyone")):
+        return "they"
+    if doer == "he" or name in naming().male:
+        return "he"
+    return "she" if doer == "she" or name in naming().female else "it" if being(doer) == "animal" else "they"
+
+
+def base_form(word: str) -> str:
+    if irregular := {"has": "have", "had": "have", "does": "do", "did": "do", "goes": "go"}.get(word):
+        return irregular
+    inflected = {"VS", "VN", "VG"} & {*tags(word)} and likeliest(word) != "V"
+    return "be" if word in _BE else verb_base(word) if inflected else word
+
+
+def is_verbal(phrase: str) -> bool:
+    first = phrase.partition(" ")[0]
+    return first in (*_BE, "be", "has", "have", "do", "does") or bool(first and {"V", "VS", "VN"} & {*tags(first)})
+
+
+def story(event: Event, said: Mapping[str, str]) -> str:
+    """
+    >>> story(event_of("A man slices a tomato."), {"intention": "to eat", "effect": "gets cut", "attribute": "busy"})
+    'Because he wants to eat, a man slices a tomato. He will get cut, and he is seen as busy.'
+    """
+    who, first = event.pronoun, said["effect"].partition(" ")
+    wants, be = ("want", "are") if who == "they" else ("wants", "is")
+    effect = f"{base_form(first[0])} {first[2]}".strip() if is_verbal(said["effect"]) else f"have {said['effect']}"
+    if event.doer:
+        opening = f"Because {who} {wants} {said['intention']}, {event.subject} {event.predicate}."
+    else:
+        opening = f"Because they want {said['intention']}, someone {event.deed}."
+    return f"{opening} {who.capitalize()} will {effect}, and {who} {be} seen as {said['attribute']}."
