@@ -18,13 +18,16 @@ if TYPE_CHECKING:
     from semlens.language.rewriting import rewrite
     from semlens.models import load_model
     from semlens.reasoning import ask, ask_batch, consistent, ensemble, project
-    from semlens.reasoning.describing.running import Describer, describe
+    from semlens.reasoning.commonsense.running import Storyteller
+    from semlens.reasoning.describing.running import Describer
+    from semlens.reasoning.descriptions import describe
     from semlens.reasoning.programs import psl
     from semlens.reasoning.riddles.running import Riddler, riddle, riddle_batch
     from semlens.reasoning.searching.finding import Finder, find, find_batch
     from semlens.reasoning.searching.indexing import index
     from semlens.reasoning.whatif.running import whatif, whatif_batch
     from semlens.service import create_app, serve
+    from semlens.training.commonsense import commonsense_train
     from semlens.training.running import train
 
 __all__ = [
@@ -37,6 +40,7 @@ __all__ = [
     "Riddler",
     "Scene",
     "SemlensError",
+    "Storyteller",
     "ask",
     "ask_batch",
     "audit",
@@ -46,6 +50,7 @@ __all__ = [
     "caption_frequencies",
     "caption_score",
     "caption_systems",
+    "commonsense_train",
     "compare",
     "consistent",
     "create_app",
@@ -89,12 +94,15 @@ _HOMES = {
     "reasoning": ("ask", "ask_batch", "consistent", "ensemble", "project"),
     "reasoning.programs": ("psl",),
     "knowledge.sources": ("knowledge_build", "knowledge_show", "load_knowledge"),
-    "reasoning.describing.running": ("Describer", "describe"),
+    "reasoning.describing.running": ("Describer",),
+    "reasoning.descriptions": ("describe",),
+    "reasoning.commonsense.running": ("Storyteller",),
     "reasoning.riddles.running": ("Riddler", "riddle", "riddle_batch"),
     "reasoning.searching.finding": ("Finder", "find", "find_batch"),
     "reasoning.searching.indexing": ("index",),
     "reasoning.whatif.running": ("whatif", "whatif_batch"),
     "service": ("create_app", "serve"),
+    "training.commonsense": ("commonsense_train",),
     "training.running": ("train",),
 }
 

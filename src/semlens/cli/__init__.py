@@ -11,6 +11,7 @@ from semlens.cli.asking import ask
 from semlens.cli.auditing import audit, compare
 from semlens.cli.augmenting import augment
 from semlens.cli.captioning import caption
+from semlens.cli.commonsense import commonsense
 from semlens.cli.describing import describe, find, index
 from semlens.cli.graphs import graph
 from semlens.cli.imagining import whatif
@@ -28,6 +29,7 @@ for command in (audit, compare, train, augment, resplit, ask, negate, parse, rew
                 describe, index, find, riddle, whatif, psl, serve):  # fmt: skip
     app.command()(command)
 app.add_typer(caption, name="caption")
+app.add_typer(commonsense, name="commonsense")
 app.add_typer(knowledge, name="knowledge")
 
 

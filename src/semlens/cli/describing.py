@@ -20,16 +20,33 @@ _Detector = Annotated[str | None, Option(metavar="M", help="The object detector.
 
 @with_model_options
 def describe(
-    images: Annotated[list[Path] | None, Argument(metavar="IMAGE...", help="Image files, or folders of them.")] = None,
+    images: Annotated[
+        list[Path] | None, Argument(metavar="IMAGE_OR_VIDEO...", help="Image or video files, or folders of them.")
+    ] = None,
+    commonsense: Annotated[
+        bool, Option("--commonsense", help="Add why it is done, what follows, and what the doer is like.")
+    ] = False,
+    caption: Annotated[str | None, Option(metavar="TEXT", help="Give the commonsense of this caption.")] = None,
+    question: Annotated[str | None, Option(metavar="TEXT", help="Ask why, or what happens next.")] = None,
+    frames: Annotated[
+        int | None, Option(metavar="N", help="How many frames of a video to caption. By default 3.")
+    ] = None,
+    writer: Annotated[
+        str | None, Option(metavar="M", help="The language model for commonsense. By default a tuned SmolLM2-360M.")
+    ] = None,
+    checkpoint: Annotated[
+        Path | None, Option(metavar="DIR", help="Write it all with a model from `semlens commonsense train`.")
+    ] = None,
     method: Annotated[
-        str, Option(metavar="lens|sdg|hmm", help="One caption, a clause for each event, or the 2011 corpus-guided HMM.")
-    ] = "lens",
+        str | None,
+        Option(metavar="lens|sdg|hmm", help="One caption (the default), a clause for each event, or the 2011 HMM."),
+    ] = None,
     draw: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the graph beside the photo: PNG, SVG or PDF.")
     ] = None,
     graphml: Annotated[Path | None, Option(metavar="FILE", help="Write the graph as GraphML.")] = None,
     batch: Annotated[
-        Path | None, Option(metavar="FILE", help="JSON Lines of {image}, with paths from that file.")
+        Path | None, Option(metavar="FILE", help="JSON Lines of {image or video}, with paths from that file.")
     ] = None,
     model: _Model = None,
     detector: _Detector = None,
@@ -38,29 +55,38 @@ def describe(
     as_json: Json = False,
     **model_options: Any,
 ) -> None:
-    """Describe images by a graph of their entities, traits, events and scene, and by sentences that come from it.
+    """Describe images by a graph of their entities, traits, events and scene, and videos by a caption and a story.
 
     \b
     Example:
       semlens describe photo.jpg --draw graph.png
+      semlens describe clip.mp4 --commonsense
     """
-    from semlens.formats.batches import read_image_lists
-    from semlens.formats.folder import named_images
+    from semlens.formats.batches import Told, read_told
+    from semlens.formats.folder import is_image, named_images
+    from semlens.formats.video import is_video
+    from semlens.reasoning.descriptions import describe_each
 
-    if bool(images) == bool(batch):
-        raise InputError("Give either IMAGE, or --batch FILE.")
-    named = (
-        [own for listed in read_image_lists(batch, "image") for own in listed] if batch else named_images(images or [])
-    )
-    settings = {"method": method, "detector": detector, "encoder": encoder, "knowledge": knowledge, **model_options}
-    if len(named) == 1:
-        result = semlens.describe(named[0][1], model, draw=draw, graphml=graphml, **settings)
-        print_results([{"image": named[0][0], **result}], as_json, _graph_in_words)
-    elif draw or graphml:
-        raise InputError(f"--draw and --graphml take one image, and there are {len(named):,}. Give one at a time.")
+    if (images and batch) or not (images or batch or caption):
+        raise InputError("Give either IMAGE, VIDEO or --caption, or --batch FILE.")
+    if batch:
+        listed = read_told(batch, with_texts=commonsense or bool(checkpoint))
+        items = [own._replace(caption=own.caption or caption, question=own.question or question) for own in listed]
     else:
-        results = semlens.Describer(model, **settings).each(named)
-        print_results(results, as_json, lambda result: [f"{result['image']}: {result['caption'] or result['error']}"])
+        named = named_images(images, lambda own: is_image(own) or is_video(own)) if images else [(None, None)]
+        items = [Told(name, path, caption, question) for name, path in named]
+    settings = {"commonsense": commonsense, "frames": frames, "writer": writer, "checkpoint": checkpoint,
+                "method": method, "detector": detector, "encoder": encoder, "knowledge": knowledge, **model_options}  # fmt: skip
+    if len(items) == 1:
+        name, path, caption, question = items[0]
+        result = semlens.describe(
+            path, model, caption=caption, question=question, draw=draw, graphml=graphml, **settings
+        )
+        print_results([{"image": name, **result}], as_json, _graph_in_words if "scene" in result else _story_in_words)
+    elif draw or graphml:
+        raise InputError(f"--draw and --graphml take one image, and there are {len(items):,}. Give one at a time.")
+    else:
+        print_results(describe_each(items, model, **settings), as_json, _in_one_line)
 
 
 @with_model_options
@@ -124,6 +150,22 @@ def _graph_in_words(result: dict[str, Any]) -> list[str]:
         ),
     }
     return [result["caption"], *(f"  {name}: {text}" for name, text in lines.items() if text)]
+
+
+def _said(result: dict[str, Any]) -> str:
+    return str(next(filter(None, map(result.get, ("answer", "story", "caption", "error")))))
+
+
+def _in_one_line(result: dict[str, Any]) -> list[str]:
+    return [f"{result['image']}: {_said(result)}" if result["image"] else _said(result)]
+
+
+def _story_in_words(result: dict[str, Any]) -> list[str]:
+    lines = {"caption": result["caption"]} if _said(result) != result["caption"] else {}
+    for kind, phrases in result.get("alternatives", {}).items():
+        lines[kind] = "; ".join(own["text"] for own in phrases)
+    lines |= {f"at {own['time']:.1f} s": own["caption"] for own in result.get("frames", ())}
+    return [_said(result), *(f"  {name}: {text}" for name, text in lines.items())]
 
 
 def _ranking(result: dict[str, Any]) -> list[str]:

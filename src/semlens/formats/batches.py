@@ -53,6 +53,34 @@ def read_batch(path: Path) -> list[Item]:
     return items
 
 
+class Told(NamedTuple):
+    """What `describe` is asked of one picture or video. `name` is its path as it was written."""
+
+    name: str | None
+    path: Path | None
+    caption: str | None = None
+    question: str | None = None
+
+
+def read_told(path: Path, with_texts: bool) -> list[Told]:
+    """Only `with_texts` do a record's caption and question count. All the files exist."""
+    items, example = [], '{"image": ...} or {"video": ...}'
+    for number, record in enumerate(open_json(path, read_text(path), example)[1], 1):
+        check_count(number, record.place)
+        cells = {name: record.cells[spelled] for name, spelled in plain_names(record.cells)}
+        texts = [cells.get(name) or None if with_texts else None for name in ("caption", "question")]
+        if not all(isinstance(text, str | None) for text in texts):
+            raise InputError(f"{record.place}: give one caption and one question, each as text.")
+        caption, question = (text if isinstance(text, str) else None for text in texts)
+        if not (value := cells.get("video") or cells.get("image")) and not caption:
+            raise InputError(f"{record.place} has no image. Write each record as {example}.")
+        named = _located(path, record.place, value) if value else [(None, None)]
+        items += (Told(name, file, caption, question) for name, file in named)
+    if not items:
+        raise InputError(f"{path} is empty. Write a line {example} for each item.")
+    return items
+
+
 def read_field(path: Path, *names: str) -> list[tuple[str, Any]]:
     """The place of each record, and its value under the first of these names that it has."""
     example, found = f'{{"{names[0]}": ...}}', []
@@ -69,15 +97,17 @@ def read_field(path: Path, *names: str) -> list[tuple[str, Any]]:
 
 def read_image_lists(path: Path, *names: str) -> list[list[tuple[str, Path]]]:
     """The images of each record, as written and as files. All of them exist."""
-    lists = []
-    for place, value in read_field(path, *names):
-        written = value if isinstance(value, list) else [value]
-        if not all(isinstance(name, str) for name in written):
-            raise InputError(f"{place}: {value!r:.60} is no file name. Give each image's path as text.")
-        lists.append([(name, path.parent / as_file_name(name, "")) for name in written])
-        if missing := next((name for name, file in lists[-1] if not Sample(name, file).exists()), None):
-            raise InputError(f"{place}: the image {missing!r} is missing. Paths start from that file's folder.")
-    return lists
+    return [_located(path, place, value) for place, value in read_field(path, *names)]
+
+
+def _located(path: Path, place: str, value: Any) -> list[tuple[str, Path]]:
+    written = value if isinstance(value, list) else [value]
+    if not all(isinstance(name, str) for name in written):
+        raise InputError(f"{place}: {value!r:.60} is no file name. Give each image's path as text.")
+    files = [(name, path.parent / as_file_name(name, "")) for name in written]
+    if missing := next((name for name, file in files if not Sample(name, file).exists()), None):
+        raise InputError(f"{place}: the image {missing!r} is missing. Paths start from that file's folder.")
+    return files
 
 
 def checked_question(text: str, place: str = "QUESTION") -> str:

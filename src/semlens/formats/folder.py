@@ -1,6 +1,7 @@
 """A folder of images with no labels."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from semlens.core import InputError
@@ -42,11 +43,11 @@ def read_folder(folder: Path, files: list[Path]) -> Dataset:
     return Dataset("folder", folder, sorted(samples, key=lambda sample: sample.name))
 
 
-def named_images(given: list[Path]) -> list[tuple[str, Path]]:
-    """The files, and the images in and below the folders, each with its path as text."""
+def named_images(given: list[Path], wanted: Callable[[Path], bool] = is_image) -> list[tuple[str, Path]]:
+    """The files, and the `wanted` ones in and below the folders, each with its path as text."""
     if missing := next((path for path in given if not path.exists()), None):
         raise InputError(f"Cannot use the image {missing}: the file is missing.")
-    files = [own for path in given for own in (filter(is_image, files_below(path)) if path.is_dir() else [path])]
+    files = [own for path in given for own in (filter(wanted, files_below(path)) if path.is_dir() else [path])]
     if not files:
         raise InputError(f"{given[0]} holds no images, in it or below it. Give JPEG, PNG, WebP or TIFF files.")
     return [(_as_text(str(path)), path) for path in files]

@@ -7,7 +7,7 @@ prompt is read once, however many continuations it has.
 import heapq
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from semlens.models import cpu_kernels
 from semlens.models.checkpoint import Checkpoint, quiet
 from semlens.models.options import ModelOptions
 
-DEFAULT_WRITER = "HuggingFaceTB/SmolLM2-360M-Instruct"
+_EXAMPLE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 _WIDTH, _STEPS, _LONGEST_OFFER = 10, 7, 12
 # A prefix is dropped once it is this many times less likely than the best finished continuation.
 _HOPELESS = math.log(30)
@@ -47,7 +47,7 @@ class Writer:
         ):
             raise ModelError(
                 f"{name} is a {config.model_type!r} model. Give a causal language model with full attention "
-                f"in every layer, such as {DEFAULT_WRITER}."
+                f"in every layer, such as {_EXAMPLE}."
             )
         self._tokenizer = checkpoint.load_tokenizer()
         self._model = checkpoint.load_weights(transformers.AutoModelForCausalLM)
@@ -56,7 +56,7 @@ class Writer:
         self._stops = [self._ids(f"a{stop}")[-1] for stop in (".", "\n")]
 
     @torch.inference_mode()
-    def finish(self, prompts: Sequence[str], offered: Sequence[Sequence[str]]) -> list[dict[str, float]]:
+    def finish(self, prompts: Sequence[str], offered: Sequence[Iterable[str]]) -> list[dict[str, float]]:
         """For each prompt, the log probability of phrases that end its sentence: the likeliest, and those offered."""
         forest = _Forest(self._model)
         ends = [forest.add(self._tokenizer(prompt, split_special_tokens=True)["input_ids"]) for prompt in prompts]
@@ -139,6 +139,6 @@ class _Forest:
 
 
 @lru_cache(maxsize=1)
-def load_writer(name: str = DEFAULT_WRITER, device: str = "auto") -> Writer:
+def load_writer(name: str, device: str = "auto") -> Writer:
     with quiet():
         return Writer(name, device)

@@ -84,7 +84,7 @@ def _head(words: list[str]) -> int | None:
     for at, word in enumerate(words[start:], start):
         if _is_doer(word) and (head is None or likeliest(word) in ("N", "NS")):
             head = at
-        elif head is not None or not _NAMING & {*tags(word or "-")} and "VG" not in tags(word or "-"):
+        elif head is not None or (not _NAMING & {*tags(word or "-")} and "VG" not in tags(word or "-")):
             break
     return None if head is not None and words[max(head - 1, 0) : head + 1] == ["hot", "dog"] else head
 

@@ -9,9 +9,8 @@ from semlens.models import Answerer
 from semlens.models.replies import sentences
 from semlens.reasoning.commonsense.events import event_of
 from semlens.reasoning.commonsense.ranking import agreement
-from semlens.reasoning.describing.narration import narrate
+from semlens.reasoning.describing.narration import CAPTION_PROMPT, narrate
 
-PROMPT = "Write a short caption for this photo."
 SAMPLED_FOR_EACH = 4
 # A frame is blank if its pixels vary less than this.
 _BLANK = 6
@@ -30,7 +29,7 @@ def chosen_frames(clip: Clip, count: int) -> dict[int, float]:
 
 
 def frame_captions(model: Answerer, clip: Clip, frames: Sequence[int]) -> list[str]:
-    said = (narrate(model.look(clip.frames[index]), [PROMPT])[0] for index in frames)
+    said = (narrate(model.look(clip.frames[index]), [CAPTION_PROMPT])[0] for index in frames)
     return [next(iter(sentences(text)), "").strip(' "') for text in said]
 
 

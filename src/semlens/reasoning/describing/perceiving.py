@@ -30,6 +30,12 @@ class Percepts:
     told: Scene
 
 
+def load_narrator(model: Model | None, **model_options: Any) -> Answerer | None:
+    if model is None:
+        model, model_options = DEFAULT_MODEL, {"image_size": DEFAULT_SIZE} | model_options
+    return None if model == NONE else load_model(model, **model_options)
+
+
 class Eyes:
     """A detector, an encoder and, unless `model` is "none", a vision-language model."""
 
@@ -37,9 +43,7 @@ class Eyes:
         from semlens.models.dual_encoder import DEFAULT_ENCODER, load_dual_encoder
 
         device = model_options.get("device", "auto")
-        if model is None:
-            model, model_options = DEFAULT_MODEL, {"image_size": DEFAULT_SIZE} | model_options
-        self.model: Answerer | None = None if model == NONE else load_model(model, **model_options)
+        self.model = load_narrator(model, **model_options)
         self.spotter, self.encoder = Spotter(detector, device), load_dual_encoder(encoder or DEFAULT_ENCODER, device)
         self._places = kept_vectors(self.encoder, [f"a photo taken {phrase}" for phrase in places().values()])
 

@@ -1,7 +1,6 @@
 """`describe`: from pictures to graphs and sentences."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -63,30 +62,21 @@ class Describer:
         return sentences.clauses(description) if method == "sdg" else sentences.caption(description)
 
 
-def describe(
-    image: Picture,
-    model: Model | None = None,
-    *,
-    draw: str | os.PathLike[str] | None = None,
-    graphml: str | os.PathLike[str] | None = None,
-    **settings: Any,
+def described(
+    image: Picture, describer: Callable[[], Describer], draw: Path | None, graphml: Path | None
 ) -> dict[str, Any]:
-    """A picture's `caption` and `triples`, with its `scene`, `entities`, `events` and `revisions`.
-
-    `draw` and `graphml` are files to write. `settings` are `method`, `detector`, `encoder`, `knowledge` and the options
-    of `load_model`. For many pictures, make one `Describer`.
-    """
+    """The files are checked before any model is loaded."""
     picture: Image = as_picture(image)
-    kind = picture_kind(Path(draw)) if draw else "png"
-    if draw and graphml and Path(draw).resolve() == Path(graphml).resolve():
+    kind = picture_kind(draw) if draw else "png"
+    if draw and graphml and draw.resolve() == graphml.resolve():
         raise InputError(f"--draw and --graphml are both {draw}. Give each a name of its own.")
-    for out in map(Path, filter(None, (draw, graphml))):
+    for out in filter(None, (draw, graphml)):
         check_own(out, graph.MARK)
-    result = Describer(model, **settings)(picture)
+    result = describer()(picture)
     if draw:
         from semlens.reasoning.describing.drawing import drawn
 
-        write_file(Path(draw), drawn(picture, result, kind))
+        write_file(draw, drawn(picture, result, kind))
     if graphml:
-        write_file(Path(graphml), graph.graphml(result))
+        write_file(graphml, graph.graphml(result))
     return result

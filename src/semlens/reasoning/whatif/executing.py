@@ -60,7 +60,7 @@ class Run:
 
     def __call__(self, program: Program) -> list[Value]:
         values: list[Value] = []
-        for index, self.node in enumerate(program):  # noqa: B020
+        for index, self.node in enumerate(program):
             inputs = [values[earlier] for earlier in self.node.inputs]
             name, _, self.kind = self.node.type.rpartition("_")
             if self.kind not in self.start.kinds or name not in ("filter", "same", "query", "transform", "copy"):

@@ -1,0 +1,35 @@
+"""Choosing among phrases by minimum Bayes risk: the best one agrees most with all that are likely."""
+
+import math
+from collections.abc import Mapping
+from functools import lru_cache
+
+from semlens.reasoning.commonsense.prompts import NONE
+
+# Each word makes a phrase less likely, so a search finds short ones. This gives back part of that, as a log.
+_FOR_A_WORD = 1.0
+
+
+@lru_cache(maxsize=4096)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.lower().strip(".").split())
+
+
+def agreement(first: str, second: str) -> float:
+    """The F score of their words."""
+    return 2 * len(_words(first) & _words(second)) / (len(_words(first)) + len(_words(second)) or 1)
+
+
+def beliefs(scores: Mapping[str, float]) -> dict[str, float]:
+    """From log probabilities. "None" keeps its own, and the phrases stand for all the rest."""
+    none = math.exp(scores.get(NONE, -math.inf))
+    raised = {text: score + _FOR_A_WORD * len(text.split()) for text, score in scores.items() if text != NONE}
+    weights = {text: math.exp(score - max(raised.values())) for text, score in raised.items()}
+    total = sum(weights.values())
+    return {text: (1 - none) * weight / total for text, weight in weights.items()} | ({NONE: none} if none else {})
+
+
+def ranked(believed: Mapping[str, float]) -> list[tuple[str, float]]:
+    """Best first, each with its expected agreement."""
+    expected = {text: sum(w * agreement(text, other) for other, w in believed.items()) for text in believed}
+    return sorted(expected.items(), key=lambda own: (-own[1], own[0]))
