@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -43,7 +43,7 @@ def train(
     Example:
       semlens commonsense train V2C.json --videos clips/ --out model/
     """
-    sizes = {"epochs": epochs, "width": width, "layers": layers, "frames": frames}
+    sizes: dict[str, Any] = {"epochs": epochs, "width": width, "layers": layers, "frames": frames}
     summary = semlens.commonsense_train(annotations, videos, out, encoder=encoder, seed=seed, device=device, **sizes)
     if as_json:
         print(json.dumps(summary))

@@ -75,8 +75,13 @@ def describe(
     else:
         named = named_images(images, lambda own: is_image(own) or is_video(own)) if images else [(None, None)]
         items = [Told(name, path, caption, question) for name, path in named]
-    settings = {"commonsense": commonsense, "frames": frames, "writer": writer, "checkpoint": checkpoint,
-                "method": method, "detector": detector, "encoder": encoder, "knowledge": knowledge, **model_options}  # fmt: skip
+    settings: dict[str, Any] = {
+        "commonsense": commonsense,
+        "frames": frames,
+        "writer": writer,
+        "checkpoint": checkpoint,
+    }
+    settings |= {"method": method, "detector": detector, "encoder": encoder, "knowledge": knowledge, **model_options}
     if len(items) == 1:
         name, path, caption, question = items[0]
         result = semlens.describe(

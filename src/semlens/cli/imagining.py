@@ -63,7 +63,7 @@ def _named(thing: dict[str, Any]) -> str:
 def _steps(result: dict[str, Any]) -> list[str]:
     """Things are named as they were until the first action, and as they end up after it."""
     old, new = ({thing["id"]: _named(thing) for thing in result[when]} for when in ("before", "after"))
-    lines, edited = [], set()
+    lines, edited = [], set[int]()
     for index, step in enumerate(result["steps"]):
         if step["action"] or edited.intersection(step["inputs"]):
             edited.add(index)

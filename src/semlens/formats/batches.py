@@ -64,7 +64,7 @@ class Told(NamedTuple):
 
 def read_told(path: Path, with_texts: bool) -> list[Told]:
     """Only `with_texts` do a record's caption and question count. All the files exist."""
-    items, example = [], '{"image": ...} or {"video": ...}'
+    items, example = list[Told](), '{"image": ...} or {"video": ...}'
     for number, record in enumerate(open_json(path, read_text(path), example)[1], 1):
         check_count(number, record.place)
         cells = {name: record.cells[spelled] for name, spelled in plain_names(record.cells)}

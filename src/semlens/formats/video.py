@@ -128,12 +128,12 @@ def _decoded(container: InputContainer, stream: VideoStream, start: float) -> It
         container.seek(int(start / float(stream.time_base or 1)), stream=stream)
         for packet in container.demux(stream):
             with suppress(av.InvalidDataError):
-                yield from ((own.time, own) for own in packet.decode() if own.pts is not None and not own.is_corrupt)
+                yield from ((own.time, own) for own in packet.decode() if own.time is not None and not own.is_corrupt)
 
 
 def _picture(frame: VideoFrame, stream: VideoStream) -> Image:
     width = frame.width * float(stream.sample_aspect_ratio or 1)
     scale = min(_EDGE / max(width, frame.height), 1)
     size = {"width": max(round(width * scale), 1), "height": max(round(frame.height * scale), 1)}
-    picture: Image = frame.to_image(**size, interpolation="AREA")  # type: ignore[no-untyped-call]
+    picture: Image = frame.to_image(**size, interpolation="AREA")
     return picture.rotate(frame.rotation, expand=True)

@@ -28,7 +28,7 @@ _PHRASE = re.compile(r" [\w' -]*")
 
 
 class _Prefix(NamedTuple):
-    """`cost` is the negative log of its probability, and `parent` the place in the sequence of its last but one token."""
+    """`cost` is the negative log of its probability, and `parent` the place of its last token but one."""
 
     cost: float
     tokens: tuple[int, ...]

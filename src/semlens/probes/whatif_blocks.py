@@ -71,5 +71,5 @@ def _moved(world: World, rng: random.Random) -> Iterator[Asked]:
     top, base, other = rng.sample(unique, 3)
     across = [own for thing in (base, other) if isinstance(own := thing.position[0], float)]
     for side in rng.sample(("left", "right"), 2) if max(across) - min(across) > _CLEAR_GAP else ():
-        text = f"If the {name(top)} were put on the {name(base)}, would the {name(top)} be to the {side} of the {name(other)}?"
+        text = f"If the {name(top)} were put on the {name(base)}, would it be to the {side} of the {name(other)}?"
         yield text, {"label": _answer(text, world), "family": "moved", "form": side}

@@ -46,7 +46,7 @@ def commonsense_train(
 ) -> dict[str, Any]:
     """Train a model for `describe(..., checkpoint=out)`, and return the losses of each epoch. Repeat it to continue.
 
-    `videos` holds a video file or an array of features for each name. The epoch that is best on held-out videos is kept.
+    `videos` holds a video file or an array of features for each name. The best epoch on held-out videos is kept.
     """
     if min(epochs, layers, frames) < 1 or width % 64 or not 0 < width <= 4096 or layers > 48 or frames > 512:
         raise InputError(

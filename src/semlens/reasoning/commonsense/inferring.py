@@ -1,4 +1,4 @@
-"""From an event to its doer's intention, effect and attribute: a language model's phrases and retrieved ones, ranked."""
+"""From an event to its doer's intention, effect and attribute: written and retrieved phrases, ranked."""
 
 import math
 from collections import defaultdict
@@ -16,7 +16,7 @@ from semlens.runtime.vectors import kept_vectors
 
 ADAPTER = Path(__file__).with_name("data") / "adapter"
 _NEIGHBOURS, _MOST_RETRIEVED = 5, 12
-# Retrieved phrases have no say of their own below this likeness of events, and this share where the events are the same.
+# Retrieved phrases have no say of their own below this likeness of events, and this share for the same event.
 _FAINT, _MOST_SAY, _SHARPNESS = 0.5, 0.9, 15
 
 

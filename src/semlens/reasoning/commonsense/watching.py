@@ -20,11 +20,13 @@ def chosen_frames(clip: Clip, count: int) -> dict[int, float]:
     """The frames that best stand for all, each with the share of the video that it stands for."""
     small = np.array([np.asarray(frame.resize((16, 12), reducing_gap=2), np.float32) for frame in clip.frames])
     kept = np.flatnonzero(small.std(axis=(1, 2)).max(axis=1) > _BLANK).tolist()
+    if not kept:
+        return {}
     distances = np.abs(small[kept, None] - small[kept]).mean(axis=(2, 3, 4))
     chosen: list[int] = []
     while len(chosen) < min(count, len(kept)) and (not chosen or distances[chosen].min(axis=0).any()):
         chosen.append(min(range(len(kept)), key=lambda own: distances[[*chosen, own]].min(axis=0).sum()))
-    shares = np.bincount(distances[chosen].argmin(axis=0), minlength=len(chosen)) / len(kept) if kept else []
+    shares = np.bincount(distances[chosen].argmin(axis=0), minlength=len(chosen)) / len(kept)
     return {kept[own]: float(share) for own, share in sorted(zip(chosen, shares, strict=True))}
 
 

@@ -1,1 +1,1 @@
-"""What-if questions: English becomes a program, whose actions edit a scene and whose question is asked of the result."""
+"""What-if questions: English becomes a program, which edits a scene and then asks of it."""

@@ -179,7 +179,7 @@ class Compiler:
 
     def _the(self, part: _Part) -> int:
         things = self.of(part.parts[0])
-        return things if part.head.plural else self.node("unique", things, said=part.said)
+        return things if part.head.plural else self.node("unique", things, said=f"the {part.said}")
 
     def _every(self, part: _Part) -> int:
         return self.of(part.parts[0])

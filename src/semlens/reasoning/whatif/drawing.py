@@ -115,7 +115,7 @@ def _solid(axes: Axes, thing: Thing, x: float, y: float, radius: float, style: d
         rim = [(np.cos(turn), 0.85 + 0.35 * np.sin(turn)) for turn in np.linspace(0, np.pi, 20)]
         parts = [
             Polygon(at((1, -0.85), *rim, (-1, -0.85)), **front),
-            Ellipse(*at((0, -0.85)), 2 * radius, 0.7 * radius, **top),
+            Ellipse(at((0, -0.85))[0], 2 * radius, 0.7 * radius, **top),
         ]
     elif shape == "cube":
         parts = [
@@ -124,9 +124,11 @@ def _solid(axes: Axes, thing: Thing, x: float, y: float, radius: float, style: d
             Polygon(at((0.7, -0.6), (1.1, -1.15), (1.1, 0.6), (0.7, 1.15)), **side),
         ]
     else:
-        parts = [FancyBboxPatch(*at((-0.6, -0.6)), 1.2 * radius, 1.2 * radius, f"round,pad={0.4 * radius}", **front)]
+        parts = [FancyBboxPatch(at((-0.6, -0.6))[0], 1.2 * radius, 1.2 * radius, f"round,pad={0.4 * radius}", **front)]
     if thing.said("material") == ("metal",):
-        parts.append(Ellipse(*at((-0.45, -0.15)), 0.25 * radius, 0.55 * radius, color="white", zorder=style["zorder"]))
+        parts.append(
+            Ellipse(at((-0.45, -0.15))[0], 0.25 * radius, 0.55 * radius, color="white", zorder=style["zorder"])
+        )
     for part in parts:
         axes.add_patch(part)
 
@@ -136,8 +138,10 @@ def _boxes(axes: Axes, world: World, fates: dict[int, str], size: tuple[float, f
         fate, box = fates[thing.id], _moved_box(world, thing, size) if thing.moved else thing.box
         if box is None:
             continue
-        line = {"edgecolor": _MARKS[fate] if fate else "white", "linewidth": 2.2 if fate else 0.7}
-        fill = {"facecolor": "#ffffffdd", "hatch": "xx"} if fate == "removed" and gone else {"fill": False}
+        line: dict[str, Any] = {"edgecolor": _MARKS[fate] if fate else "white", "linewidth": 2.2 if fate else 0.7}
+        fill: dict[str, Any] = (
+            {"facecolor": "#ffffffdd", "hatch": "xx"} if fate == "removed" and gone else {"fill": False}
+        )
         axes.add_patch(
             Rectangle(box[:2], box[2] - box[0], box[3] - box[1], linestyle="--" * thing.moved or "-", **line, **fill)
         )

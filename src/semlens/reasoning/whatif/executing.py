@@ -24,7 +24,8 @@ _PLAIN: dict[str, tuple[type, int, Callable[..., bool]]] = {
     "or": (bool, 2, operator.or_),
     "not": (bool, 1, operator.not_),
     "larger": (str, 2, lambda first, second: (first, second) == ("large", "small")),
-} | {f"equal_{kind}": (str, 2, operator.eq) for kind in PHOTO_KINDS}
+    **{f"equal_{kind}": (str, 2, operator.eq) for kind in PHOTO_KINDS},
+}
 
 
 class Things(NamedTuple):

@@ -28,6 +28,7 @@ from semlens.runtime.files import check_own, picture_kind, write_file
 
 type Source = Picture | Scene | Mapping[str, Any]
 type Text = str | Sequence[Mapping[str, Any]]
+type _Item = tuple[str, Source | None, str | None, Text]
 MARK = "semlens whatif"
 _EXAMPLE = '{"scene": ..., "text": ...}'
 
@@ -98,7 +99,7 @@ def whatif(
 def whatif_batch(
     path: str | os.PathLike[str], *, detector: str | None = None, device: str = "auto"
 ) -> Iterator[dict[str, Any]]:
-    """A result for each line of JSON Lines. One that has no answer has an `error`, and one with no scene is only parsed."""
+    """A result for each line. One that has no answer has an `error`, and one with no scene is only parsed."""
     stage = _Stage(detector, device)
     for place, source, image, text in _items(Path(path)):
         found: list[Program] = []
@@ -110,8 +111,8 @@ def whatif_batch(
             yield {"answer": None, "steps": steps_of(found[0]) if found else [], "error": f"{place}: {error}"}
 
 
-def _items(path: Path) -> list[tuple[str, Source | None, str | None, Text]]:
-    items = []
+def _items(path: Path) -> list[_Item]:
+    items: list[_Item] = []
     for number, record in enumerate(open_json(path, read_text(path), _EXAMPLE)[1], 1):
         check_count(number, record.place)
         cells = {name: record.cells[spelled] for name, spelled in plain_names(record.cells)}

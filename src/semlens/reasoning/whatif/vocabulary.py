@@ -64,9 +64,8 @@ class Vocabulary:
         word = phrases[-1]
         if word.isdecimal() and len(word) < 10:
             return word, [(Symbol("NUMBER", int(word)),)]
-        if typed[0].istitle() and any(own.lower() in _verb_forms() for own in typed[1:2]):
-            if not typed[1].endswith("ing"):
-                return word, [(Symbol("someone"),)]
+        if typed[0].istitle() and any(own in _verb_forms() and not own.endswith("ing") for own in typed[1:2]):
+            return word, [(Symbol("someone"),)]
         if not self._world.blocks:
             for phrase in phrases:
                 if (name := noun(phrase)).lemma in lexicon().words:

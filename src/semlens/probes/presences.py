@@ -14,7 +14,7 @@ from semlens.probes.things import things_in
 
 
 class Contrast(NamedTuple):
-    """`others` are more things that it shows, and `missing` more that it lacks. Unless `labelled`, all is the model's word."""
+    """`others` are all that it shows, and `missing` things that it lacks: by labels, or by the model's word."""
 
     present: Noun
     absent: Noun
