@@ -32,6 +32,11 @@ def tokenizer(*extra, **named):
     )  # fmt: skip
 
 
+def llama():
+    words = tokenizer()
+    return t.LlamaForCausalLM(t.LlamaConfig(**TEXT, vocab_size=len(words))), words
+
+
 def llava(template=TEMPLATE, **text):
     words = tokenizer(image_token="<image>")
     images = t.CLIPImageProcessor(size={"shortest_edge": 32}, crop_size=32)

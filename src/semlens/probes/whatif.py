@@ -76,7 +76,7 @@ def _item(family: str, name: Noun, other: Noun, order: int) -> _Item:
         return _Item(family, f"If {_all(other)} were removed, would there be {first} or {second}?", (name,))
     if family == "added":
         return _Item(family, f"If {other.indefinite} were added, would there be both {first} and {second}?", (name,))
-    text = f"If {_all(name)} were replaced by {other.indefinite}, would there be {other.indefinite}?"
+    text = f"If {_all(name)} (if any) were replaced by {other.indefinite}, would there be {other.indefinite}?"
     return _Item(family, text, (name, other))
 
 

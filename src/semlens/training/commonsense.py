@@ -16,7 +16,7 @@ from semlens.core import ImageError, InputError
 from semlens.formats.folder import files_below
 from semlens.formats.v2c import Annotation, read_v2c
 from semlens.formats.video import is_video
-from semlens.models.dual_encoder import DEFAULT_ENCODER
+from semlens.models import dual_encoder
 from semlens.models.hardware import choose_device
 from semlens.reasoning.commonsense.features import features_of, is_array
 from semlens.reasoning.commonsense.network import Config, Network, words_of
@@ -54,7 +54,7 @@ def commonsense_train(
         )
     rows, folder = read_v2c(Path(annotations)), Folder(Path(out))
     files = _files(Path(videos), rows)
-    encoder = None if is_array(next(iter(files.values()))) else encoder or DEFAULT_ENCODER
+    encoder = None if is_array(next(iter(files.values()))) else encoder or dual_encoder.DEFAULT_ENCODER
     folder.check_usable(Path(videos))
     with folder.locked():
         stamps = [(name, path.stat().st_size) for name, path in files.items()]
@@ -70,12 +70,7 @@ def commonsense_train(
             raise InputError(f"{annotations} has no intention, effect or attribute to learn. Add some.")
         texts = (text for row in taught for own in ([row.caption], *row.inferences.values()) for text in own)
         words = tuple(word for word, _ in Counter(w for text in texts for w in words_of(text)).most_common(_MOST_WORDS))
-        revision = None
-        if encoder:
-            from semlens.models.checkpoint import Checkpoint
-            from semlens.models.options import ModelOptions
-
-            encoder, revision = Checkpoint(encoder, ModelOptions(device=device)).origin
+        encoder, revision = dual_encoder.load_dual_encoder(encoder, device, None).origin if encoder else (None, None)
         with torch.random.fork_rng():
             torch.manual_seed(seed)
             size = next(iter(features.values())).shape[1]

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from semlens.knowledge.naming import naming
+from semlens.knowledge.naming import is_kind, naming
 from semlens.language import noun
 from semlens.language.data_files import toml
-from semlens.language.rewriting.vocabulary import being
+from semlens.language.rewriting.vocabulary import being, fields_of
 from semlens.language.words import is_known, likeliest, tags, third_person, verb_base
 
 _BE = ("is", "are", "was", "were")
@@ -26,7 +26,7 @@ class Event(NamedTuple):
     def deed(self) -> str:
         """The predicate as ATOMIC words it: "slices a tomato" for "is slicing a tomato"."""
         if not self.doer:
-            return f"shows {self.subject} {self.predicate}".strip()
+            return "shows " + re.sub(r" (?:is|are|was|were)\b", "", self.subject, count=1)
         first, *rest = self.predicate.split()
         if first in _BE and rest and "VG" in tags(rest[0]):
             first, *rest = rest
@@ -46,7 +46,7 @@ def event_of(caption: str) -> Event:
     """
     text = re.sub(r"(?i)^there (?:is|are) ", "", " ".join(caption.split()).rstrip(".!"))
     words = (text.lower() if text.isupper() else text).split()
-    lower = [word.lower().strip(",") for word in words]
+    lower = [word.lower().strip(",") or "," for word in words]
     if words and (is_known(lower[0]) or not words[1:]):
         words[0] = words[0].lower()
     if (head := _head(lower)) is None:
@@ -61,17 +61,23 @@ def event_of(caption: str) -> Event:
             subject, predicate = words, [be, "there"]
     else:
         subject, predicate = words[:verb], [be] * ("VG" in tags(lower[verb])) + words[verb:]
-    if (
-        lower[0] not in (*_listed("anyone"), "he", "she")
-        and not several
-        and not {"A", "THE", "NUM"} & {*tags(lower[0])}
-    ):
-        subject = [noun(f"{subject[0]} dog").article, *subject] if subject[0].islower() else subject
+    bare = lower[0] not in (*_listed("anyone"), "he", "she") and not {"A", "THE", "NUM", "OWNER"} & {*tags(lower[0])}
+    if bare and subject[0].islower() and (lower[0] in _listed("groups") or not several):
+        subject = [noun(f"{subject[0]} dog").article, *subject]
     return Event(" ".join(subject).rstrip(","), " ".join(predicate), lower[head], _pronoun(lower[head], several))
 
 
 def _is_doer(word: str) -> bool:
-    return word in (*_listed("groups"), *_listed("anyone"), "he", "she") or being(word) is not None
+    return word in (*_listed("groups"), *_listed("anyone"), "he", "she") or _is_alive(word) is not None
+
+
+def _is_alive(word: str) -> str | None:
+    """As a "person" or an "animal". A caption's subject is one more often than the word alone suggests."""
+    if not word.isalpha() or likeliest(word) not in ("N", "NS"):
+        return being(word)
+    return being(word) or (
+        "person" if is_kind(word, "person") else "animal" if "animal" in fields_of(word)[:2] else None
+    )
 
 
 def _head(words: list[str]) -> int | None:
@@ -84,15 +90,13 @@ def _head(words: list[str]) -> int | None:
     for at, word in enumerate(words[start:], start):
         if _is_doer(word) and (head is None or likeliest(word) in ("N", "NS")):
             head = at
-        elif head is not None or (not _NAMING & {*tags(word or "-")} and "VG" not in tags(word or "-")):
+        elif head is not None or (at > 0 and not _NAMING & {*tags(word)} and "VG" not in tags(word)):
             break
     return None if head is not None and words[max(head - 1, 0) : head + 1] == ["hot", "dog"] else head
 
 
 def _is_verb(words: list[str], at: int, head: int, several: bool) -> bool:
-    if not (word := words[at]):
-        return False
-    classes, before = tags(word), tags(words[at - 1] or "-")
+    classes, before = tags(word := words[at]), tags(words[at - 1])
     if word in _BE:
         return words[at - 1] not in ("who", "that", "which")
     if {"A", "THE", "NUM", "PREP", "OF", "WITH", "OWNER", "BE"} & {*before} or words[at - 1] in ("and", "his", "her"):
@@ -111,7 +115,7 @@ def _pronoun(doer: str, several: bool) -> str:
         return "they"
     if doer == "he" or name in naming().male:
         return "he"
-    return "she" if doer == "she" or name in naming().female else "it" if being(doer) == "animal" else "they"
+    return "she" if doer == "she" or name in naming().female else "it" if _is_alive(doer) == "animal" else "they"
 
 
 def base_form(word: str) -> str:
