@@ -38,10 +38,10 @@ def count_image(rows: Sequence[Row]) -> dict[Key, tuple[float, int]]:
 def _outcomes(row: Row, group: dict[str, Row]) -> Iterator[tuple[str, bool | None]]:
     polar = row.kind == YES_OR_NO
     yield "answered", row.answer is not None
-    if row.probe == "modality":
-        if row.family in (NO_IMAGE, NO_PASSAGE):
-            return
+    if row.probe == "modality" and row.family != "plain":
         yield from _reliance(row, group) if row.family in BOTH else ()
+        if row.role == "plain":
+            return
     if polar and row.answer is not None:
         yield f"{row.role}_yes_rate", row.answer == "yes"
     if row.label is not None:
