@@ -18,7 +18,7 @@ from semlens.formats.atomic import KINDS, read_atomic
 from semlens.formats.video import read_clip
 from semlens.reasoning.commonsense.inferring import Inferrer
 from semlens.reasoning.commonsense.prompts import NONE, tidied
-from semlens.reasoning.commonsense.watching import frame_captions
+from semlens.reasoning.commonsense.watching import frame_caption
 from semlens.reasoning.describing.perceiving import load_narrator
 
 METRICS = ("bleu1", "bleu2", "rouge_l", "cider")
@@ -66,7 +66,7 @@ def clips(folder: Path) -> None:
         print(f"{name}: {result['story']}")
     gold = [references[name] for name in results]
     report("Captions", [result["caption"] for result in results.values()], gold)
-    report("The middle frame's", [frame_captions(model, read_clip(path, 1), [0])[0] for path in paths], gold)
+    report("The middle frame's", [frame_caption(model, read_clip(path, 1).frames[0]) for path in paths], gold)
     completed = {name: teller(None, own["caption"]) for name, own in examples.items()}
     for task, found in (("Generation", results), ("Completion", completed)):
         pairs = [(found[name][kind], own[kind]) for name, own in examples.items() for kind in KINDS.values()]
@@ -84,11 +84,10 @@ def learning(data: Path, work: Path) -> None:
     if not path.exists():
         teller, rows = semlens.Storyteller(), list[dict[str, Any]]()
         vectors = [load_dual_encoder().see([as_picture(sample.path)]) for sample in samples]
-        for name, shift in (("true", 0), ("shuffled", len(samples) // 2)):
+        for name, rows_of_one in (("true", vectors), ("shuffled", np.random.default_rng(0).permutation(vectors))):
             (work / name).mkdir(parents=True, exist_ok=True)
-            noise = np.random.default_rng(shift).permutation(len(samples)) if shift else range(len(samples))
-            for sample, index in zip(samples, noise, strict=True):
-                np.save(work / name / f"{sample.path.stem}.npy", vectors[index])
+            for sample, features in zip(samples, rows_of_one, strict=True):
+                np.save(work / name / f"{sample.path.stem}.npy", features)
         for sample in samples:
             found = teller(None, sample.captions[0])["alternatives"]
             inferences = {kind: [each["text"] for each in own] for kind, own in found.items()}
@@ -97,11 +96,12 @@ def learning(data: Path, work: Path) -> None:
     rows = json.loads(path.read_text())
     for name in ("true", "shuffled"):
         summary = semlens.commonsense_train(path, work / name, work / f"{name}-model", frames=1)
-        print(name, "features:", summary["epochs"][0]["held_out"], summary["epochs"][summary["kept_epoch"] - 1]["held_out"])
+        print(name, "features:", *(summary["epochs"][at]["held_out"] for at in (0, summary["kept_epoch"] - 1)))
         teller = semlens.Storyteller(checkpoint=work / f"{name}-model")
         told = {video: teller(work / name / f"{video}.npy") for video in summary["held_out"]}
         own = {video: [row for row in rows if row["video"] == video] for video in told}
-        report("  Captions", [each["caption"] for each in told.values()], [[r["caption"] for r in own[v]] for v in told])
+        references = [[row["caption"] for row in own[video]] for video in told]
+        report("  Captions", [each["caption"] for each in told.values()], references)
         pairs = [(told[video][kind], own[video][0][kind]) for video in told for kind in KINDS.values()]
         report("  Commonsense", *map(list, zip(*pairs, strict=True)))
 

@@ -46,7 +46,8 @@ def clip(tmp_path):
 def test_a_video_gets_the_caption_of_most_of_its_length_and_a_story(clip):
     result = semlens.describe(clip, captioner, commonsense=True)
     assert result["caption"] == "A woman holding a dog." and ["woman", "hold", "dog"] in result["triples"]
-    assert {own["caption"] for own in result["frames"]} == {"A woman holding a cat.", "A woman holding a dog."}
+    frames = semlens.describe(clip, captioner, frames=3)["frames"]
+    assert {own["caption"] for own in frames} == {"A woman holding a cat.", "A woman holding a dog."}
     assert (result["intention"], result["effect"], result["attribute"]) == (
         "to show someone her dog",
         "gets tired",

@@ -1,5 +1,6 @@
 """The `semlens` command. Each command imports its work when it runs, so `--help` stays quick."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -54,6 +55,7 @@ def _root(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # At the usual threshold, loading torch and transformers spends seconds collecting.
     if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name may not fit the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

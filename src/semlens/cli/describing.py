@@ -29,7 +29,7 @@ def describe(
     caption: Annotated[str | None, Option(metavar="TEXT", help="Give the commonsense of this caption.")] = None,
     question: Annotated[str | None, Option(metavar="TEXT", help="Ask why, or what happens next.")] = None,
     frames: Annotated[
-        int | None, Option(metavar="N", help="How many frames of a video to caption. By default 3.")
+        int | None, Option(metavar="N", help="How many frames of a video to caption. By default 1 to 3.")
     ] = None,
     writer: Annotated[
         str | None, Option(metavar="M", help="The language model for commonsense. By default a tuned SmolLM2-360M.")

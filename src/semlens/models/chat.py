@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import torch
 import transformers
@@ -39,11 +39,18 @@ class ChatAnswerer:
         self.reader = LogitReader(self.prompter.tokenizer)
         self._checks = [fill(options.prompt_template or YES_NO_TEMPLATE, q) for q in self_check.QUESTIONS]
         self._load_weights()
+        record = self_check.Record(checkpoint, may_tune)
         with torch.inference_mode():
-            self._expected = self._expected_logits()
-            sharing, tuned = self._choose_path(self._expected, may_tune)
-            self._decoder = _DECODERS[sharing]
-            read = self._choose_reading(self._expected) if options.read == "auto" else options.read
+            if (found := record.read()) and found.sharing in _DECODERS:
+                sharing, tuned, read = found
+                if tuned:
+                    cpu_kernels.tune(self.model, self.model.get_output_embeddings())
+                self._decoder = _DECODERS[sharing]
+            else:
+                sharing, tuned = self._choose_path(self._expected, may_tune)
+                self._decoder = _DECODERS[sharing]
+                read = self._choose_reading(self._expected) if options.read == "auto" else options.read
+                record.write(self_check.Verdict(sharing, tuned, read))
         self.info = checkpoint.describe(processor, YES_NO_TEMPLATE, read)
         self.engine = f"{_ENGINES[sharing]}{', tuned kernels' if tuned else ''} on {checkpoint.device}"
 
@@ -76,7 +83,8 @@ class ChatAnswerer:
     def _check_logits(self, sharing: str) -> Tensor:
         return self._on_test_card(_DECODERS[sharing]).logits(self._checks)
 
-    def _expected_logits(self) -> Tensor:
+    @cached_property
+    def _expected(self) -> Tensor:
         try:
             return self._check_logits("none").float()
         except (ImageError, ValueError, TypeError) as error:

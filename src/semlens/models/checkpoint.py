@@ -84,6 +84,8 @@ class Checkpoint:
         return self._load(transformers.AutoImageProcessor)
 
     def load_tokenizer(self) -> Any:
+        if self.base and not self._file("tokenizer_config.json"):
+            return self.base.load_tokenizer()
         return self._load(transformers.AutoTokenizer)
 
     def load_weights(self, kind: Any) -> Any:

@@ -1,11 +1,21 @@
 """The check at load: a fast path is used only if it reproduces the plain one on this model and machine."""
 
+import hashlib
 import logging
+import os
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
+import msgspec
 import torch
+import transformers
 from PIL import Image
 from torch import Tensor
+
+from semlens.core.places import cache_folder
+from semlens.models.checkpoint import Checkpoint
 
 QUESTIONS = (
     "Is there a red square?",
@@ -13,6 +23,36 @@ QUESTIONS = (
 )
 
 _log = logging.getLogger(__name__)
+
+
+class Verdict(NamedTuple):
+    sharing: str
+    tuned: bool
+    read: str
+
+
+class Record:
+    """A check takes seconds, so what it found of a published model on a CPU is kept until anything in it changes."""
+
+    def __init__(self, checkpoint: Checkpoint, may_tune: bool) -> None:
+        self._path = None
+        if may_tune and checkpoint.device.type == "cpu" and not Path(checkpoint.name).is_dir():
+            code = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+            steering = sorted(own for own in os.environ.items() if own[0].startswith(("ONEDNN", "DNNL", "ATEN", "MKL")))
+            machine = torch.__version__, transformers.__version__, dict(torch.cpu.get_capabilities()), steering
+            key = repr((checkpoint.revision, checkpoint.options, checkpoint.dtype, machine, code))
+            self._path = cache_folder() / "checks-1" / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
+
+    def read(self) -> Verdict | None:
+        with suppress(OSError, ValueError):
+            return self._path and msgspec.json.decode(self._path.read_bytes(), type=Verdict)
+        return None
+
+    def write(self, verdict: Verdict) -> None:
+        if self._path:
+            with suppress(OSError):
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                self._path.write_bytes(msgspec.json.encode(verdict))
 
 
 def test_card() -> Image.Image:

@@ -1,15 +1,14 @@
 """Embeddings of long fixed lists, kept on disk so that each is computed once."""
 
 import hashlib
-import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from semlens.core.places import cache_folder
 from semlens.runtime.files import replacing
 from semlens.runtime.progress import progress_bar
 
@@ -25,7 +24,7 @@ class Embedder(Protocol):
 def kept_vectors(encoder: Embedder, texts: Sequence[str], progress: bool = False) -> NDArray[np.float32]:
     """`encoder.embed(texts)`, to half precision. A cache that cannot be read or written is done without."""
     digest = hashlib.sha256("\0".join([encoder.identity, *texts]).encode(errors="replace")).hexdigest()[:32]
-    path = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / f"semlens/vectors-{FORMAT}/{digest}.npy"
+    path = cache_folder() / f"vectors-{FORMAT}/{digest}.npy"
     with suppress(OSError, ValueError, EOFError):
         return np.asarray(np.load(path), np.float32)
     with progress_bar("Embedding words, once", len(texts), progress) as advance:

@@ -40,13 +40,13 @@ class Storyteller:
         model: Model | None = None,
         *,
         commonsense: bool = True,
-        frames: int = 3,
+        frames: int | None = None,
         knowledge: PathLike | Iterable[PathLike] | None = None,
         writer: str | None = None,
         checkpoint: PathLike | None = None,
         **model_options: Any,
     ) -> None:
-        if not 1 <= frames <= MOST_FRAMES:
+        if frames is not None and not 1 <= frames <= MOST_FRAMES:
             raise InputError(f"--frames is {frames}. Give 1 to {MOST_FRAMES}.")
         if checkpoint and (model or knowledge or writer):
             raise InputError("--checkpoint writes everything itself. Leave out --model, --knowledge and --writer.")
@@ -99,17 +99,18 @@ class Storyteller:
 
     def _watched(self, video: Picture) -> dict[str, Any]:
         moving = isinstance(video, str | os.PathLike) and is_video(Path(video))
-        count = max(watching.SAMPLED_FOR_EACH * self._frames, 8)
+        most = self._frames or watching.USUAL_FRAMES
+        count = max(watching.SAMPLED_FOR_EACH * most, 8)
         clip = read_clip(Path(str(video)), count) if moving else Clip([as_picture(video)], [0], 0, None)
         if clip.truncated:
             told = "%s is cut short: %.1f of its %.1f seconds can be read, and those are described."
             logging.getLogger("semlens").warning(told, video, clip.seconds, clip.stated)
-        if not (shares := watching.chosen_frames(clip, self._frames)):
+        if not (shares := watching.chosen_frames(clip, most)):
             raise ImageError(f"Cannot describe {video}: it is blank.")
-        captions = watching.frame_captions(self._narrator, clip, list(shares))
-        if not (caption := watching.consensus(captions, list(shares.values()))):
+        captions = watching.frame_captions(self._narrator, clip, shares, thorough=self._frames is not None)
+        if not (caption := watching.consensus(captions, shares)):
             raise ImageError(f"The model gave no caption for {video}. Give --model one that writes sentences.")
-        frames = [{"time": clip.times[at], "caption": own} for at, own in zip(shares, captions, strict=True)]
+        frames = [{"time": clip.times[at], "caption": own} for at, own in captions.items()]
         return {"caption": caption} | (
             {"frames": frames, "seconds": clip.seconds, "truncated": clip.truncated} if moving else {}
         )

@@ -1,8 +1,9 @@
 """One caption for a video, from a vision-language model's captions of a few of its frames."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
+from PIL.Image import Image
 
 from semlens.formats.video import Clip
 from semlens.models import Answerer
@@ -11,7 +12,7 @@ from semlens.reasoning.commonsense.events import event_of
 from semlens.reasoning.commonsense.ranking import agreement
 from semlens.reasoning.describing.narration import CAPTION_PROMPT, narrate
 
-SAMPLED_FOR_EACH = 4
+USUAL_FRAMES, SAMPLED_FOR_EACH, _FOR_A_DOER = 3, 4, 3
 # A frame is blank if its pixels vary less than this.
 _BLANK = 6
 
@@ -30,16 +31,25 @@ def chosen_frames(clip: Clip, count: int) -> dict[int, float]:
     return {kept[own]: float(share) for own, share in sorted(zip(chosen, shares, strict=True))}
 
 
-def frame_captions(model: Answerer, clip: Clip, frames: Sequence[int]) -> list[str]:
-    said = (narrate(model.look(clip.frames[index]), [CAPTION_PROMPT])[0] for index in frames)
-    return [next(iter(sentences(text)), "").strip(' "') for text in said]
+def frame_caption(model: Answerer, frame: Image) -> str:
+    return next(iter(sentences(narrate(model.look(frame), [CAPTION_PROMPT])[0])), "").strip(' "')
 
 
-def consensus(captions: Sequence[str], shares: Sequence[float]) -> str:
+def frame_captions(model: Answerer, clip: Clip, shares: Mapping[int, float], thorough: bool) -> dict[int, str]:
+    """Unless `thorough`, it stops once the frames in which someone acts stand for half of the video."""
+    captions: dict[int, str] = {}
+    for index in sorted(shares, key=lambda index: -shares[index]):
+        captions[index] = frame_caption(model, clip.frames[index])
+        if not thorough and sum(shares[at] for at, own in captions.items() if event_of(own).doer) >= 0.5:
+            break
+    return dict(sorted(captions.items()))
+
+
+def consensus(captions: Mapping[int, str], shares: Mapping[int, float]) -> str:
     """The caption that agrees most with the video's others. One in which someone acts is preferred."""
 
     def support(caption: str) -> float:
-        agreed = sum(share * agreement(caption, other) for other, share in zip(captions, shares, strict=True))
-        return agreed * (1.5 if event_of(caption).doer else 1)
+        agreed = sum(shares[at] * agreement(caption, other) for at, other in captions.items())
+        return agreed * (_FOR_A_DOER if event_of(caption).doer else 1)
 
-    return max(filter(None, captions), key=support, default="")
+    return max(filter(None, captions.values()), key=support, default="")
