@@ -156,7 +156,7 @@ def test_captions_become_sentences(caption, sentence, pronoun):
 )
 def test_any_words_make_a_story(words):
     told = story(event_of(" ".join(words)), {"intention": "to rest", "effect": "is late", "attribute": "calm"})
-    assert told.startswith("Because") and "will be late" in told
+    assert "to rest" in told and "will be late" in told
 
 
 @given(
@@ -164,11 +164,12 @@ def test_any_words_make_a_story(words):
         st.sampled_from(["none", "to eat", "to eat it", "to rest", "calm"]), st.floats(-30, -0.01), min_size=2
     )
 )
-def test_beliefs_sum_to_one_and_ranks_fall(scores):
+def test_beliefs_sum_to_one_and_the_choice_is_fairly_likely(scores):
     believed = beliefs(scores)
-    expected = [score for _, score in ranked(believed)]
-    assert sum(believed.values()) == pytest.approx(1) and expected == sorted(expected, reverse=True)
+    assert sum(believed.values()) == pytest.approx(1)
+    assert believed[ranked(believed)[0][0]] >= 0.1 * max(own for text, own in believed.items() if text != "none")
 
 
 def test_a_phrase_that_many_resemble_beats_the_single_likeliest():
     assert ranked({"calm": 0.3, "eat it": 0.25, "eat food": 0.23, "eat it all": 0.22})[0][0] == "eat it"
+    assert "to be" not in dict(ranked({"to be": 0.2, "to be calm": 0.4, "to be fed": 0.4}))

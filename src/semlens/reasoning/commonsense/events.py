@@ -73,8 +73,10 @@ def _is_doer(word: str) -> bool:
 
 def _is_alive(word: str) -> str | None:
     """As a "person" or an "animal". A caption's subject is one more often than the word alone suggests."""
+    if word in _listed("lifeless"):
+        return None
     if not word.isalpha() or likeliest(word) not in ("N", "NS"):
-        return being(word)
+        return None if likeliest(word) in ("ADJ", "COLOUR") else being(word)
     return being(word) or (
         "person" if is_kind(word, "person") else "animal" if "animal" in fields_of(word)[:2] else None
     )
@@ -138,8 +140,9 @@ def story(event: Event, said: Mapping[str, str]) -> str:
     who, first = event.pronoun, said["effect"].partition(" ")
     wants, be = ("want", "are") if who == "they" else ("wants", "is")
     effect = f"{base_form(first[0])} {first[2]}".strip() if is_verbal(said["effect"]) else f"have {said['effect']}"
-    if event.doer:
-        opening = f"Because {who} {wants} {said['intention']}, {event.subject} {event.predicate}."
-    else:
-        opening = f"Because they want {said['intention']}, someone {event.deed}."
+    if not event.doer:
+        shown = f"{event.subject[:1].upper()}{event.subject[1:]}."
+        aim = f"The person behind this wants {said['intention']}"
+        return f"{shown} {aim}, will {effect}, and is seen as {said['attribute']}."
+    opening = f"Because {who} {wants} {said['intention']}, {event.subject} {event.predicate}."
     return f"{opening} {who.capitalize()} will {effect}, and {who} {be} seen as {said['attribute']}."

@@ -1,6 +1,7 @@
 """Choosing among phrases by minimum Bayes risk: the best one agrees most with all that are likely."""
 
 import math
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -8,6 +9,9 @@ from semlens.reasoning.commonsense.prompts import NONE
 
 # Each word makes a phrase less likely, so a search finds short ones. This gives back part of that, as a log.
 _FOR_A_WORD = 1.0
+# The start of a phrase, such as "to be", agrees with many, so one may only be chosen if it is fairly likely itself.
+_FAIRLY_LIKELY = 0.1
+_UNFINISHED = re.compile(r"\b(?:a|an|the|to|be|is|of|and|or|his|their|its|from|with|for|at|by|gets?|PersonX's)$")
 
 
 @lru_cache(maxsize=4096)
@@ -30,6 +34,8 @@ def beliefs(scores: Mapping[str, float]) -> dict[str, float]:
 
 
 def ranked(believed: Mapping[str, float]) -> list[tuple[str, float]]:
-    """Best first, each with its expected agreement."""
+    """Best first, each with its expected agreement. The unlikely come last."""
     expected = {text: sum(w * agreement(text, other) for other, w in believed.items()) for text in believed}
-    return sorted(expected.items(), key=lambda own: (-own[1], own[0]))
+    least = _FAIRLY_LIKELY * max((weight for text, weight in believed.items() if text != NONE), default=0)
+    order = sorted(expected, key=lambda text: (believed[text] < least, -expected[text], text))
+    return [(text, expected[text]) for text in order if not _UNFINISHED.search(text)]

@@ -16,7 +16,7 @@ from semlens.formats.video import Clip, is_video, read_clip
 from semlens.language.graphs import graph
 from semlens.models import Answerer, Model
 from semlens.reasoning.commonsense import watching
-from semlens.reasoning.commonsense.events import Event, event_of, is_verbal, story
+from semlens.reasoning.commonsense.events import Event, base_form, event_of, is_verbal, story
 from semlens.reasoning.commonsense.features import features_of, is_array
 from semlens.reasoning.commonsense.inferring import Inferrer, Phrase
 from semlens.reasoning.commonsense.prompts import NONE
@@ -99,15 +99,15 @@ class Storyteller:
 
     def _watched(self, video: Picture) -> dict[str, Any]:
         moving = isinstance(video, str | os.PathLike) and is_video(Path(video))
-        most = self._frames or watching.USUAL_FRAMES
+        most, thorough = self._frames or watching.USUAL_FRAMES, self._frames is not None
         count = max(watching.SAMPLED_FOR_EACH * most, 8)
         clip = read_clip(Path(str(video)), count) if moving else Clip([as_picture(video)], [0], 0, None)
         if clip.truncated:
             told = "%s is cut short: %.1f of its %.1f seconds can be read, and those are described."
             logging.getLogger("semlens").warning(told, video, clip.seconds, clip.stated)
-        if not (shares := watching.chosen_frames(clip, most)):
+        if not (shares := watching.chosen_frames(clip, most, thorough)):
             raise ImageError(f"Cannot describe {video}: it is blank.")
-        captions = watching.frame_captions(self._narrator, clip, shares, thorough=self._frames is not None)
+        captions = watching.frame_captions(self._narrator, clip, shares, thorough)
         if not (caption := watching.consensus(captions, shares)):
             raise ImageError(f"The model gave no caption for {video}. Give --model one that writes sentences.")
         frames = [{"time": clip.times[at], "caption": own} for at, own in captions.items()]
@@ -129,15 +129,22 @@ class Storyteller:
     def _inferred(self, event: Event, *kinds: str) -> dict[str, Any]:
         doer = "the person" if event.doer in _ANYONE else f"the {event.doer}"
         found = self._inferrer(f"PersonX {event.deed}"[:500], doer, kinds or list(KINDS.values()))
-        usable = {kind: [_named(own, event) for own in _fitting(kind, phrases)] for kind, phrases in found.items()}
+        usable = {
+            kind: [_named(own, event) for own in _fitting(kind, phrases, event)] for kind, phrases in found.items()
+        }
         best = {kind: own[0].text if own else NONE for kind, own in usable.items()}
         return best | {"alternatives": {kind: [own._asdict() for own in listed] for kind, listed in usable.items()}}
 
 
-def _fitting(kind: str, phrases: list[Phrase]) -> list[Phrase]:
-    """Those that a sentence can be made of come first."""
+def _fitting(kind: str, phrases: list[Phrase], event: Event) -> list[Phrase]:
+    """Those that a sentence can be made of come first, and then those that say more than the caption does."""
     fits = {"intention": lambda text: text.startswith("to "), "effect": is_verbal}.get(kind, bool)
-    return sorted((own for own in phrases if own.text != NONE), key=lambda own: not fits(own.text))[:_ALTERNATIVES]
+    said = {"to", "the", "a", "an", "be", *map(base_form, event.deed.lower().split())}
+
+    def faults(phrase: Phrase) -> tuple[bool, bool]:
+        return not fits(phrase.text), said.issuperset(map(base_form, phrase.text.split()))
+
+    return sorted((own for own in phrases if own.text != NONE), key=faults)[:_ALTERNATIVES]
 
 
 def _named(phrase: Phrase, event: Event) -> Phrase:

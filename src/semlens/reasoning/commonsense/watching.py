@@ -13,19 +13,19 @@ from semlens.reasoning.commonsense.ranking import agreement
 from semlens.reasoning.describing.narration import CAPTION_PROMPT, narrate
 
 USUAL_FRAMES, SAMPLED_FOR_EACH, _FOR_A_DOER = 3, 4, 3
-# A frame is blank if its pixels vary less than this.
-_BLANK = 6
+# In levels of 255: a frame is blank if its pixels vary less, and stands for others that differ less from it.
+_BLANK, _ALIKE = 6, 12
 
 
-def chosen_frames(clip: Clip, count: int) -> dict[int, float]:
+def chosen_frames(clip: Clip, count: int, thorough: bool) -> dict[int, float]:
     """The frames that best stand for all, each with the share of the video that it stands for."""
     small = np.array([np.asarray(frame.resize((16, 12), reducing_gap=2), np.float32) for frame in clip.frames])
     kept = np.flatnonzero(small.std(axis=(1, 2)).max(axis=1) > _BLANK).tolist()
     if not kept:
         return {}
     distances = np.abs(small[kept, None] - small[kept]).mean(axis=(2, 3, 4))
-    chosen: list[int] = []
-    while len(chosen) < min(count, len(kept)) and (not chosen or distances[chosen].min(axis=0).any()):
+    chosen, alike = list[int](), 0 if thorough else _ALIKE
+    while len(chosen) < min(count, len(kept)) and (not chosen or distances[chosen].min(axis=0).mean() > alike):
         chosen.append(min(range(len(kept)), key=lambda own: distances[[*chosen, own]].min(axis=0).sum()))
     shares = np.bincount(distances[chosen].argmin(axis=0), minlength=len(chosen)) / len(kept)
     return {kept[own]: float(share) for own, share in sorted(zip(chosen, shares, strict=True))}
@@ -36,11 +36,11 @@ def frame_caption(model: Answerer, frame: Image) -> str:
 
 
 def frame_captions(model: Answerer, clip: Clip, shares: Mapping[int, float], thorough: bool) -> dict[int, str]:
-    """Unless `thorough`, it stops once the frames in which someone acts stand for half of the video."""
+    """Unless `thorough`, it stops at the first in which someone acts."""
     captions: dict[int, str] = {}
     for index in sorted(shares, key=lambda index: -shares[index]):
         captions[index] = frame_caption(model, clip.frames[index])
-        if not thorough and sum(shares[at] for at, own in captions.items() if event_of(own).doer) >= 0.5:
+        if not thorough and event_of(captions[index]).doer:
             break
     return dict(sorted(captions.items()))
 
