@@ -16,8 +16,9 @@ from typing import Any
 import semlens
 from semlens.formats.atomic import KINDS, read_atomic
 from semlens.formats.video import read_clip
+from semlens.reasoning.commonsense.events import NONE
 from semlens.reasoning.commonsense.inferring import Inferrer
-from semlens.reasoning.commonsense.prompts import NONE, tidied
+from semlens.reasoning.commonsense.prompts import tidied
 from semlens.reasoning.commonsense.watching import frame_caption
 from semlens.reasoning.describing.perceiving import load_narrator
 

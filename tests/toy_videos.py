@@ -15,14 +15,14 @@ def shade(level, size=(64, 48)):
     return picture
 
 
-def write(path, pictures, times=None, rotation=0, options=None, aspect=None):
+def write(path, pictures, times=None, rotation=0, options=None, aspect=None, mirrored=False):
     """At 25 frames a second, unless `times` are given, in seconds."""
     with av.open(path, "w", options=options or {}) as container:
         stream = container.add_stream(CODECS.get(path.suffix, "libx264"), 25)
         stream.codec_context.width, stream.codec_context.height = pictures[0].size
         stream.codec_context.gop_size, stream.codec_context.time_base = 20, Fraction(1, 25)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
         if aspect:
             stream.codec_context.sample_aspect_ratio = aspect
         for index, picture in enumerate(pictures):

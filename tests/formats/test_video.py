@@ -39,6 +39,17 @@ def test_a_rotated_video_comes_upright(tmp_path, rotation, corner):
     assert frame.getpixel(corner)[1] > 200
 
 
+def test_a_mirrored_video_is_not_taken_for_a_turned_one(tmp_path):
+    [frame] = read_clip(write(tmp_path / "a.mp4", RISING[:5], mirrored=True), 1).frames
+    assert frame.getpixel((61, 2))[1] > 200
+
+
+def test_a_late_start_is_no_truncation_and_one_frame_is_enough(tmp_path):
+    clip = read_clip(write(tmp_path / "a.mkv", RISING, [100 + index / 25 for index in range(125)]), 2)
+    assert not clip.truncated and clip.times == pytest.approx([1.25, 3.75], abs=0.1)
+    assert len(read_clip(write(tmp_path / "a.flv", RISING[:1]), 4).frames) == 1
+
+
 def test_wide_pixels_are_made_square_and_large_frames_small(tmp_path):
     assert read_clip(write(tmp_path / "a.mp4", RISING[:3], aspect=Fraction(2)), 1).frames[0].size == (128, 48)
     assert read_clip(write(tmp_path / "b.mp4", [shade(9, (1920, 1080))]), 4).frames[0].size == (640, 360)

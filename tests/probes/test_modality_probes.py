@@ -98,7 +98,7 @@ def test_scoring_in_several_orders_undoes_a_liking_for_the_first_place(photos):
         semlens.ask(photos / "000.png", "Which?", biased, choices=["dog"])
 
 
-@pytest.mark.parametrize("choices", [["one,two"], ["one", "two"], ["one", "--choices", "two"]])
+@pytest.mark.parametrize("choices", [["one,two"], ["one", "-1", "two"], ["one", "--choices", "two"]])
 def test_the_command_takes_several_images_and_choices_however_they_are_listed(command, photos, tmp_path, choices):
     model = tmp_path / "model.py"
     model.write_text(

@@ -22,7 +22,7 @@ class Writer:
         def phrases(prompt):
             thing = prompt.rpartition(". ")[0].split()[-1]
             if prompt.endswith("wants"):
-                return {"none": -0.1, f"to show PersonY PersonX's {thing}": -3}
+                return {"none": -0.1 if thing == "ladder" else -1, f"to show PersonY PersonX's {thing}": -3}
             return {"happy": -1} if prompt.endswith("seen as") else {"gets tired": -1, "tiredness now": -0.5}
 
         return [dict.fromkeys(own, -9.0) | phrases(prompt) for prompt, own in zip(prompts, offered, strict=True)]
@@ -60,6 +60,11 @@ def test_a_video_gets_the_caption_of_most_of_its_length_and_a_story(clip):
     assert "intention" not in semlens.describe(clip, captioner)
 
 
+def test_an_accident_has_no_intention():
+    result = semlens.describe(None, caption="A man fell off a ladder")
+    assert result["intention"] == "none" and result["story"].startswith("A man fell off a ladder. He will get tired")
+
+
 def test_a_given_caption_is_completed_without_a_look_at_the_video():
     assert semlens.describe(None, caption="Two boys kick a ball")["intention"] == "to show someone their ball"
 
@@ -69,6 +74,8 @@ def test_a_given_caption_is_completed_without_a_look_at_the_video():
     [
         ("Why is she doing that?", "to show someone her dog"),
         ("Why is the man waving a flag?", "to show someone his flag"),
+        ("Can you tell me why she is doing this?", "to show someone her dog"),
+        ("What happens if she drops the dog?", "gets tired"),
         ("What will happen next?", "gets tired"),
         ("What kind of person is she?", "happy"),
         ("What is happening?", "A woman holding a dog."),
@@ -78,7 +85,9 @@ def test_questions(clip, question, answer):
     assert semlens.describe(clip, captioner, question=question)["answer"] == answer
 
 
-@pytest.mark.parametrize("question", ["What colour is the dog?", "Will she fall?", "Where does she want to go?", "?"])
+@pytest.mark.parametrize(
+    "question", ["What colour is the dog?", "Will she fall?", "What is next to her?", "Where does she want to go?", "?"]
+)
 def test_other_questions_are_declined(question):
     with pytest.raises(InputError, match="does not ask why"):
         asked(question)
@@ -136,6 +145,10 @@ def test_a_batch_mixes_videos_and_captions_and_keeps_the_line_of_a_damaged_file(
     ("caption", "sentence", "pronoun"),
     [
         ("Group of people is dancing in a room", "a group of people is dancing in a room", "they"),
+        ("In a kitchen, a boy can't open a jar. A dog watches.", "a boy can't open a jar", "he"),
+        ("The video shows a man riding a horse", "a man is riding a horse", "he"),
+        ("He's fixing a car", "he is fixing a car", "he"),
+        ("John is playing the guitar", "John is playing the guitar", "they"),
         ("Chef cuts meat", "a chef cuts meat", "they"),
         ("A man wearing a hat is cooking.", "a man wearing a hat is cooking", "he"),
         ("A baseball player swinging a bat", "a baseball player is swinging a bat", "they"),

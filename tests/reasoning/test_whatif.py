@@ -85,6 +85,16 @@ Change the material of the green ball to metal. Would it be shiny? => yes
 Make the red cylinder the same size as the gray cube. How big is it? => large
 Shrink every cube. How many small things are there? => 4
 Replace the gray cube with a small red ball. How many red things are right of the blue ball? => 1
+There is another cube that is the same size as the blue ball and metal; what color is it? => yellow
+Is the red thing the same material as the sphere behind the gray cube? => yes
+Remove all yellow and purple things. How many things are there? => 4
+How many cubes and spheres are left of the purple thing? => 2
+Remove the two spheres. Paint the cubes red and the cylinders blue. How many things are blue? => 2
+Swap the positions of the green ball and the gray cube. What color is the rightmost thing? => green
+Keep only the metal things. Make the blue thing smaller. What shape is the largest thing? => cube
+How many things are between the yellow thing and the blue thing? => 2
+How many cubes are a different material from the red thing? => 1
+If there were another cube, how many cubes would there be? => 3
 REMOVE THE CUBES .  how many items are there ? => 4
 """  # noqa: E501
 REFUSALS = """
@@ -103,6 +113,13 @@ Change the color of the red thing to small. => gives no color
 Put the red thing on the red thing. => by itself
 Move the red thing left of the green thing and right of the gray thing. => No place
 How many cubes are there? Remove the red thing. => put it last
+Add a ball behind each cube. => for each thing
+If the gray cube is metal, remove the spheres. => depend on a condition
+If the cubes became spheres and the spheres became cylinders, how many spheres would there be? => two ways
+Remove the cubes. How many cubes were there? => in the present
+Remove some cubes. => Say how many
+Remove the yellow cubes and balls. => hold of 'balls' too
+Are both large things metal? => matches 4 things
 ? => empty
 """
 ON_THE_TABLE = """
@@ -116,11 +133,18 @@ How many people are holding a fork? => 1
 What color is the coffee cup? => dark brown
 Paint the plate orange. How many things are orange? => 1
 Is there a brown cup on the wooden table? => yes
+What is the woman holding? => [{'id': 4, 'name': 'fork', 'attributes': []}]
+Who is holding the fork? => [{'id': 5, 'name': 'woman', 'attributes': ['smiling']}]
+Add a person and a bus. Is there a vehicle? => yes
+Move the plate to the left of the table. Is the orange left of the table? => yes
+Move the fork behind the woman. Is the fork in front of the woman? => no
+Add a bat. How many animals are there? => whether the bat is an animal
+Take the fork off the table. => matches nothing
 Remove the cup. => is ambiguous
 What color is the fork? => does not give the color
 How many napkins are there? => as one group
 Add a bowl. How many things are on the table? => depends on where exactly the bowl is put
-How many flurbs are there? => This scene has: coffee cup, cup
+How many flurbs are there? => Its things are: coffee cup, cup
 """
 
 
@@ -141,6 +165,12 @@ def test_a_scene_graph_brings_its_own_words(text, expected):
         assert str(answer(text, TABLE)) == expected
     except InputError as error:
         assert len(expected) > 11 and expected in str(error)
+
+
+def test_a_stored_scene_may_be_stacked_and_use_synonyms():
+    scene = clevr(("big grey shiny block", 0, 0), ("tiny red matte ball", 0.1, 0))
+    scene["objects"][1]["3d_coords"][2] = 1.75
+    assert answer("What color is the thing on the large gray metal cube?", [scene]) == "red"
 
 
 def test_a_source_without_attributes_or_relations_is_not_taken_to_deny_them(eyes):
@@ -249,11 +279,12 @@ def test_a_batch_keeps_a_line_for_every_item(command, tmp_path):
         {"scene": "many.json", "text": "Count the cubes."},
         {"scene": graph, "text": "Count the cups."},
         {"text": "Remove the cube."},
+        {"id": 7, "scene": BLOCKS, "actions": ["Remove the cubes", "Add a cube"], "text": "Count the cubes."},
     ]
     (tmp_path / "items.jsonl").write_text("\n".join(map(json.dumps, items)))
     status, printed, error = command("whatif", "--batch", tmp_path / "items.jsonl", "--json")
     results = list(map(json.loads, printed.splitlines()))
     cube = {"id": 0, "color": None, "size": None, "shape": "cube", "material": None}
-    assert [own["answer"] for own in results] == [5, [cube], None, 1, None]
+    assert [own["answer"] for own in results] == [5, [cube], None, 1, None, 1] and results[5]["id"] == 7
     assert status == 2 and "line 3" in error and "has 2 scenes" in error
     assert results[4]["steps"][-1]["type"] == "remove" and "error" not in results[4]

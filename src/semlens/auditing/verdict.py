@@ -31,6 +31,11 @@ def _judge(figures: dict[str, Rate], threshold: float) -> tuple[str, str]:
             f"The model answered only {answered['value']:.1%} of the questions readably, too few to judge it. "
             "The `text` in answers.jsonl shows what it said instead; another --prompt-template may help."
         )
+    if found is None and (same := figures.get("same_without_image")):
+        return "inconclusive", (
+            f"Consistency was not measured. Without the image, the model gives the same answer to {same['value']:.1%} "
+            f"of the questions, and without the passage to {figures['same_without_passage']['value']:.1%}."
+        )
     if found is None:
         return "inconclusive", (
             "No answer follows from another, so consistency was not measured. "

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import semlens
-from semlens.cli.asking import ask
+from semlens.cli.asking import AskCommand, ask
 from semlens.cli.auditing import audit, compare
 from semlens.cli.augmenting import augment
 from semlens.cli.captioning import caption
@@ -28,7 +28,7 @@ app = typer.Typer(rich_markup_mode=None, add_completion=False, no_args_is_help=T
                   context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})  # fmt: skip
 for command in (audit, compare, train, augment, resplit, ask, negate, parse, rewrite, graph,
                 describe, index, find, riddle, whatif, psl, serve):  # fmt: skip
-    app.command()(command)
+    app.command(cls=AskCommand if command is ask else None)(command)
 app.add_typer(caption, name="caption")
 app.add_typer(commonsense, name="commonsense")
 app.add_typer(knowledge, name="knowledge")

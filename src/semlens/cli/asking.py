@@ -1,14 +1,28 @@
 """The command `ask`."""
 
+import os
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 import semlens
 from semlens.cli.options import Ensemble, Json, Knowledge, ModelName, with_model_options
 from semlens.cli.printing import print_results
 from semlens.core import InputError
+
+
+class AskCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """--choices takes the words after it, up to the next option, file or question."""
+        spelled, taking = list[str](), False
+        for before, word in pairwise(["", *args]):
+            taking = taking and not (word.startswith("--") or word.endswith("?") or os.path.isfile(word))  # noqa: PTH113
+            spelled += ["--choices", word] if taking else [word]
+            taking = taking or before == "--choices"
+        return super().parse_args(ctx, spelled)
 
 
 @with_model_options
@@ -56,25 +70,12 @@ def ask(
     if batch is not None and not (words or passage or choices):
         results = semlens.ask_batch(batch, model, **settings)
     elif batch is None and words and len(words) > 1:
-        images, question, more = _divided(words, bool(choices))
-        listed = [*(choices or ()), *more]
+        images, question, listed = list[Any](words[:-1]), words[-1], choices or []
         settings |= {"passage": passage or "", "choices": listed[0] if len(listed) == 1 else listed}
         results = iter([semlens.ask(images, question, model, **settings)])
     else:
         raise InputError("Give either IMAGE and QUESTION, or --batch FILE with any passages and choices inside it.")
     print_results(results, as_json, lambda result: _described(result, explain))
-
-
-def _divided(words: list[str], with_choices: bool) -> tuple[list[Any], str, list[str]]:
-    """The images, the question, and the choices after the first, which the parser cannot tell from arguments."""
-    from semlens.formats.folder import is_image
-    from semlens.formats.locating import holds
-
-    count = next((at for at in range(1, len(words)) if not (is_image(Path(words[at])) or holds(Path(), words[at]))), -1)
-    question, *rest = words[count:]
-    if rest and not with_choices:
-        raise InputError(f"There are more words after the question {question!r:.60}. Put the question in quotes.")
-    return words[:count], question, rest
 
 
 def _described(result: dict[str, Any], explain: bool) -> list[str]:

@@ -1,6 +1,7 @@
 """ATOMIC's knowledge of events: ATOMIC 2020's triples, or the first release's table with a list in each cell."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,8 +16,9 @@ KINDS = {"xintent": "intention", "xeffect": "effect", "xattr": "attribute"}
 type Inferences = dict[str, dict[str, list[str]]]
 
 
+_WIDE_HEADER = re.compile(rb"(?i)^\W*event\W*[,;\t].*\bx(?:intent|effect|attr)\b")
 _WIDE = Layout(
-    lambda header: 2 * ({"event", "xintent"} <= dict(plain_names(header)).keys()),
+    lambda header: 2 * ("event" in (names := dict(plain_names(header))) and not KINDS.keys().isdisjoint(names)),
     lambda header: "there is no event column. Name the columns event, xIntent, xEffect and xAttr.",
     "event,xIntent,xEffect,xAttr",
 )
@@ -26,7 +28,7 @@ def read_atomic(*paths: Path) -> Inferences:
     """The intentions, effects and attributes of each event's doer, less those that are "none"."""
     found: Inferences = {kind: {} for kind in KINDS.values()}
     for path in paths:
-        wide = any(b"xintent" in line and b"xattr" in line for line in read_head(path).lower().splitlines()[:5])
+        wide = any(map(_WIDE_HEADER.search, read_head(path).splitlines()[:5]))
         rows = _wide(path) if wide else (row[:3] for row in read_triples(path, skip_incomplete=True) if row[3] > 0)
         useful = False
         for event, relation, tail in rows:

@@ -10,6 +10,7 @@ from semlens.formats.columns import columns_of, lacking, plain_names
 from semlens.formats.dataset import Question, Sample
 from semlens.formats.json_records import open_json
 from semlens.formats.listing import check_count, checked
+from semlens.formats.locating import holds
 from semlens.formats.records import questions_in
 from semlens.formats.text import read_text
 
@@ -38,7 +39,7 @@ def read_batch(path: Path) -> list[Item]:
             names = [as_text(own) for cell in cells if cell for own in (cell if isinstance(cell, list) else [cell])]
             checked_question(as_text(record.cells[columns.question]), record.place)
             question, _ = next(questions_in(record, replace(columns, answers=(), types=())))
-            paths = tuple(path.parent / as_file_name(name, "") for name in names or [""])
+            paths = tuple(_beside(path, as_file_name(name, "")) for name in names or [""])
             files |= dict(zip(names or [""], paths, strict=True))
             items.append(Item(names[0] if len(names) == 1 else names, paths, question, record.cells.get(columns.id)))
         except InputError:
@@ -51,6 +52,12 @@ def read_batch(path: Path) -> list[Item]:
         listed = ", ".join(map(repr, missing[:_LISTED_MISSING])) + ", ..." * (len(missing) > _LISTED_MISSING)
         raise InputError(f"{path}: missing images ({len(missing):,}): {listed}. Paths start from that file's folder.")
     return items
+
+
+def _beside(path: Path, name: str) -> Path:
+    """Or else in images/ there, as for an audit."""
+    inner = path.parent / "images"
+    return (inner if not holds(path.parent, name) and holds(inner, name) else path.parent) / name
 
 
 class Told(NamedTuple):

@@ -47,6 +47,7 @@ class Block(NamedTuple):
 
     attributes: Mapping[str, str]
     position: tuple[float, float] | None
+    height: float = 0
 
 
 class _Placed(msgspec.Struct, gc=False):
@@ -96,9 +97,14 @@ def read_blocks(text: str) -> dict[str, list[Block]]:
                 raise ValueError(f"{name!r} is listed twice")
         except (ValueError, RecursionError) as error:
             raise ValueError(f"{error} in {place}") from error
+        positions = [_position(layout, at) for at in range(len(layout.objects))]
         scenes[name] = [
-            Block({kind: getattr(own, kind).strip().lower() for kind in BLOCK_VALUES}, _position(layout, at))
-            for at, own in enumerate(layout.objects)
+            Block(
+                {kind: getattr(own, kind) for kind in BLOCK_VALUES},
+                at,
+                own.coords[2] if own.coords and all(positions) else 0,
+            )
+            for own, at in zip(layout.objects, positions, strict=True)
         ]
     return scenes
 

@@ -172,8 +172,10 @@ def questions_in(record: Record, columns: Columns) -> Iterator[tuple[Question, t
         if answers := as_answers(written := cell(column), record.typed):
             break
     choices: tuple[Choice, ...] = ()
-    if columns.vlqa and answers and untyped(answers[0]) in map(str, range(len(slots))):
-        answers = (slots[int(untyped(answers[0]))],)
+    if columns.vlqa and slots and answers and (number := untyped(answers[0])).isdecimal():
+        if int(number) >= len(slots):
+            raise ValueError(f"the answer is {number}, and the choices are numbered from 0 to {len(slots) - 1}")
+        answers = (slots[int(number)],)
     elif slots and text:
         position = not isinstance(written, str) if record.typed else not lettered
         choices = tuple(Choice(record.place, answer, slots, lettered, position) for answer in answers)

@@ -11,6 +11,7 @@ from semlens.formats.coco import read_coco
 from semlens.formats.gqa import read_gqa
 
 type Scenes = dict[str, Scene] | dict[str, list[Block]]
+_NUMBER = re.compile(r"[0-9]{1,18}")
 _CLEVR = re.compile(r'"objects"\s*:\s*\[')
 
 
@@ -32,12 +33,21 @@ def read_scenes(text: str, place: object) -> Scenes:
 
 
 def chosen(scenes: Scenes, image: str | None, place: object) -> str:
-    """The name of an image's scene. Its folder and ending do not matter."""
+    """The name of an image's scene. Its folder and ending do not matter, and its number will do."""
     if len(scenes) == 1 and (image is None or next(iter(scenes)) in ("0", "scene.jpg")):
         return next(iter(scenes))
     if image is None:
-        raise InputError(f"{place} has {len(scenes):,} scenes. Name one with --image, such as {next(iter(scenes))}.")
+        raise InputError(
+            f"{place} has {len(scenes):,} scenes. Name the image of one (--image), such as {next(iter(scenes))}."
+        )
     stem = Path(image).stem
     if name := next((own for own in (image, Path(image).name, f"{stem}.jpg", f"{stem}.png") if own in scenes), None):
         return name
+    numbered = (
+        [own for own in scenes if re.search(rf"(?<![0-9])0*{int(image)}\.\w+$", own)]
+        if _NUMBER.fullmatch(image)
+        else []
+    )
+    if len(numbered) == 1:
+        return numbered[0]
     raise InputError(f"{place} has no scene of {image!r:.80}. Its names are like {next(iter(scenes))}.")

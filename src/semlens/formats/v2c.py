@@ -22,14 +22,17 @@ class Annotation(NamedTuple):
 
 def read_v2c(path: Path) -> list[Annotation]:
     """The release's {"video0": [{final_caption, intention, effect, attribute}, ...]}, or plain records."""
-    annotations = []
+    annotations: list[Annotation] = []
     for record in open_json(path, read_text(path), _EXAMPLE)[1]:
         try:
-            if "video" in dict(plain_names(record.cells)):
-                annotations.append(_annotation(None, record.cells))
+            cells = {name: record.cells[spelled] for name, spelled in plain_names(record.cells)}
+            if (video := cells.get("video", cells.get("videoid"))) is not None:
+                annotations += _annotations(str(video), record.cells)
             else:
                 by_video = msgspec.convert(record.cells, dict[str, list[dict[str, Any]]])
-                annotations += (_annotation(video, cells) for video, own in by_video.items() for cells in own)
+                annotations += (
+                    own for name, listed in by_video.items() for one in listed for own in _annotations(name, one)
+                )
         except (ValueError, RecursionError) as error:
             raise InputError(f"{record.place}: {error}. Write V2C's own layout, or records {_EXAMPLE}.") from error
     if not annotations:
@@ -37,14 +40,22 @@ def read_v2c(path: Path) -> list[Annotation]:
     return annotations
 
 
-def _annotation(video: str | None, written: dict[str, Any]) -> Annotation:
-    cells = {name: written[spelled] for name, spelled in plain_names(written)}
-    video = video or msgspec.convert(cells["video"], str)
-    if not (caption := _text(cells.get("finalcaption") or cells.get("caption") or "")):
+def _annotations(video: str, written: dict[str, Any]) -> list[Annotation]:
+    """V2C's `final_caption` is a list of tokens, and any other list is one of captions."""
+    cells = {name.removesuffix("s"): written[spelled] for name, spelled in plain_names(written)}
+
+    def texts(name: str) -> list[str]:
+        value = cells.get(name) or []
+        try:
+            return list(
+                filter(None, map(_text, value if isinstance(value, list) and name != "finalcaption" else [value]))
+            )
+        except ValueError as error:
+            raise ValueError(f"the {name} of {video!r:.60} is not text, or a list of texts") from error
+
+    if not (captions := texts("finalcaption") or texts("caption")):
         raise ValueError(f"{video!r:.60} has no caption")
-    listed = {kind: msgspec.convert(cells.get(kind) or [], str | list[Any]) for kind in KINDS.values()}
-    texts = {kind: map(_text, [own] if isinstance(own, str) else own) for kind, own in listed.items()}
-    return Annotation(video, caption, {kind: list(filter(None, own)) for kind, own in texts.items()})
+    return [Annotation(video, caption, {kind: texts(kind) for kind in KINDS.values()}) for caption in captions]
 
 
 def _text(value: Any) -> str:

@@ -1,11 +1,13 @@
 """Evenly spaced frames of a video file, upright. Only those are decoded, so length costs no memory."""
 
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from PIL.Image import Image
+from PIL.Image import Image, Transpose
 
 from semlens.core import ImageError
 from semlens.formats.images import MAX_PIXELS
@@ -14,7 +16,28 @@ if TYPE_CHECKING:
     from av import VideoFrame, VideoStream
     from av.container import InputContainer
 
-SUFFIXES = frozenset(".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .ts .mts .m2ts .flv .ogv .wmv .3gp".split())  # noqa: SIM905
+SUFFIXES = frozenset(
+    [
+        ".mp4",
+        ".m4v",
+        ".mov",
+        ".mkv",
+        ".webm",
+        ".avi",
+        ".mpg",
+        ".mpeg",
+        ".ts",
+        ".mts",
+        ".m2ts",
+        ".flv",
+        ".ogv",
+        ".ogg",
+        ".qt",
+        ".vob",
+        ".wmv",
+        ".3gp",
+    ]
+)
 # Left to itself, FFmpeg would also follow a playlist to other files and to the network.
 _CONTAINERS = "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,ogg,asf,gif"
 _EDGE = 640
@@ -43,11 +66,17 @@ def read_clip(path: Path, count: int) -> Clip:
         unit = float(stream.time_base or 0)
         start = (stream.start_time or 0) * unit
         stated = stream.duration * unit if stream.duration else container.duration and container.duration / 1e6
+        end = _end(container, stream, start + (stated or 0))
+        seconds = max(end - start, 0)
         if not stream.duration and len(container.streams) > 1:  # That may be the length of its sound.
-            stated = _tagged_length(stream) or stated
-        seconds = max(_end(container, stream, start + (stated or 0)) - start, 0)
+            stated = _tagged_length(stream)
+        if stated and abs(stated - end) < abs(stated - seconds):  # Some count from 0, and not from the start.
+            stated -= start
         targets = [start + seconds * (index + 0.5) / count for index in range(count)]
         found = {time - start: _picture(frame, stream) for time, frame in _shown(container, stream, targets)}
+    if not found:  # A very short file may allow no seeking.
+        with _opened(path) as (container, stream):
+            found = dict(zip([0.0], (_picture(frame, stream) for frame in container.decode(stream)), strict=False))
     if not found:
         raise ImageError(f"Cannot use the video {path}: no frame of it can be decoded. It is damaged or cut short.")
     return Clip(list(found.values()), [round(time, 3) for time in found], round(seconds, 3), stated or None)
@@ -136,4 +165,10 @@ def _picture(frame: VideoFrame, stream: VideoStream) -> Image:
     scale = min(_EDGE / max(width, frame.height), 1)
     size = {"width": max(round(width * scale), 1), "height": max(round(frame.height * scale), 1)}
     picture: Image = frame.to_image(**size, interpolation="AREA")
-    return picture.rotate(frame.rotation, expand=True)
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return picture
+    # It sends (x, y) to (ax + cy, bx + dy), and so may mirror as well as turn.
+    a, b, _, c, d = struct.unpack_from("5i", matrix)
+    turned = abs(b) > abs(a)
+    steps = {Transpose.TRANSPOSE: turned, Transpose.FLIP_LEFT_RIGHT: a + c < 0, Transpose.FLIP_TOP_BOTTOM: b + d < 0}
+    return reduce(Image.transpose, (step for step, needed in steps.items() if needed), picture)

@@ -45,7 +45,7 @@ class Record:
 
     def read(self) -> Verdict | None:
         with suppress(OSError, ValueError):
-            return self._path and msgspec.json.decode(self._path.read_bytes(), type=Verdict)
+            return msgspec.json.decode(self._path.read_bytes(), type=Verdict) if self._path else None
         return None
 
     def write(self, verdict: Verdict) -> None:

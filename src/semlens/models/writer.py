@@ -22,8 +22,8 @@ from semlens.models.options import ModelOptions
 
 _EXAMPLE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 _WIDTH, _STEPS, _LONGEST_OFFER = 10, 7, 12
-# A prefix is dropped once it is this many times less likely than the best finished continuation.
-_HOPELESS = math.log(30)
+# A prefix is dropped once it is this many times less likely than the second best finished continuation.
+_HOPELESS = math.log(20)
 _PHRASE = re.compile(r" [\w' -]*")
 
 
@@ -84,7 +84,7 @@ class Writer:
                         if _PHRASE.fullmatch(self._text((*prefix.tokens, token))):
                             heapq.heappush(heap, _Prefix(prefix.cost - score, (*prefix.tokens, token), place))
                 best = [heapq.heappop(heap) for _ in range(min(_WIDTH, len(heap)) * (step < _STEPS))]
-                hopeful = (own for own in best if own.cost < _HOPELESS - max(done.values()))
+                hopeful = (own for own in best if own.cost < _HOPELESS - min(heapq.nlargest(2, done.values())))
                 fresh[:] = [(own, forest.add(own.tokens[-1:], own.parent)) for own in hopeful]
             if not any(grown):
                 break

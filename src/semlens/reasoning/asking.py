@@ -140,12 +140,12 @@ def _read(view: ConsistentView, question: Question) -> dict[str, Any]:
     """A question with a passage or with choices is not taken apart."""
     text, alone = question.text, question.text.replace(question.passage, "", 1).strip()
     if question.options:
-        shares = scored(view, OpenQuestion(text, question.options))
+        shares, reply = scored(view, OpenQuestion(text, question.options))
         lines = [f"{share:.2f} {option}" for option, share in sorted(shares.items(), key=lambda own: -own[1])]
         best = max(shares, key=shares.__getitem__, default=None)
         listed = [{"text": option, "probability": shares.get(option)} for option in question.options]
         result = _result(alone, best, "\n".join(lines) or "The model picked none of the choices.")
-        return result | {"probability": best and shares[best], "choices": listed}
+        return result | {"probability": best and shares[best], "choices": listed, "text": reply and excerpt(reply)}
     why = "The model read the passage, and answered the question as it stands."
     if is_yes_no(alone):
         [answer] = view.unrepaired.ask([text])

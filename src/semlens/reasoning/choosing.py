@@ -1,20 +1,31 @@
 """Scoring the choices of a question, in several orders, since a model favours some places in a list."""
 
-from collections import Counter
+from collections import defaultdict
 
-from semlens.models import OpenQuestion, View, read_words, weigh
+from semlens.core import InputError
+from semlens.models import OpenQuestion, read_words
+from semlens.reasoning.repair import ConsistentView
 
 _ORDERS = 4
 
 
-def scored(view: View, question: OpenQuestion) -> dict[str, float]:
-    """Each choice's share of the probability that the model puts on any of them. Empty if it picks none."""
+def scored(view: ConsistentView, question: OpenQuestion) -> tuple[dict[str, float], str | None]:
+    """Each choice's share of the probability that the model puts on any of them, or else none and what it said."""
     options, orders = question.options, min(len(question.options), _ORDERS)
+    if len(set(options)) < len(options):
+        raise InputError(f"The choices {list(options)!r:.80} repeat one. Give each once.")
+    if sorted(map(str.lower, options)) == ["no", "yes"]:
+        [answer] = view.unrepaired.ask([question.text])
+        if (yes := answer.probability) is None:
+            return {}, answer.text
+        return {own: round(yes if own.lower() == "yes" else 1 - yes, 6) for own in options}, None
     shifts = (len(options) * turn // orders for turn in range(orders))
     rotated = [OpenQuestion(question.text, (*options[shift:], *options[:shift])) for shift in shifts]
-    totals = Counter[str]()
-    for asked, replies in zip(rotated, weigh(view, rotated), strict=True):
+    weighed, totals = view.weigh(rotated), defaultdict[str, float](float)
+    for asked, replies in zip(rotated, weighed, strict=True):
         chosen = [(option, share) for text, share in replies if (option := read_words(asked, text))]
         for option, share in chosen:
-            totals[option] += share / sum(own for _, own in chosen)  # type: ignore[assignment]
-    return {option: round(totals[option] / totals.total(), 6) for option in options} if totals else {}
+            totals[option] += share / sum(own for _, own in chosen)
+    if not (total := sum(totals.values())):
+        return {}, next((text for text, _ in weighed[0]), None)
+    return {option: round(totals[option] / total, 6) for option in options}, None

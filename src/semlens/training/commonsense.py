@@ -3,8 +3,10 @@
 import hashlib
 import os
 import random
+import zlib
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ import torch
 from torch import Tensor
 
 from semlens.core import ImageError, InputError
+from semlens.formats.atomic import KINDS
 from semlens.formats.folder import files_below
 from semlens.formats.v2c import Annotation, read_v2c
 from semlens.formats.video import is_video
@@ -57,16 +60,17 @@ def commonsense_train(
     encoder = None if is_array(next(iter(files.values()))) else encoder or dual_encoder.DEFAULT_ENCODER
     folder.check_usable(Path(videos))
     with folder.locked():
-        stamps = [(name, path.stat().st_size) for name, path in files.items()]
+        stamps = [(name, _stamp(path)) for name, path in files.items()]
         data = hashlib.sha256(repr((rows, stamps)).encode()).hexdigest()[:16]
         folder.claim({"data": data, "encoder": encoder, "frames": frames, "width": width, "layers": layers,
                       "epochs": epochs, "seed": seed})  # fmt: skip
         if folder.has_model and (summary := folder.read("summary")):
             return summary
+        folder.work.mkdir(exist_ok=True)
         features, skipped = _features(files, folder.work, frames, encoder, device, progress)
         held = set(random.Random(seed).sample(sorted(features), len(features) // _HELD_OUT))
         taught = [row for row in rows if row.video in features and row.video not in held]
-        if not any(any(row.inferences.values()) for row in taught):
+        if not (kinds := tuple(kind for kind in KINDS.values() if any(row.inferences[kind] for row in taught))):
             raise InputError(f"{annotations} has no intention, effect or attribute to learn. Add some.")
         texts = (text for row in taught for own in ([row.caption], *row.inferences.values()) for text in own)
         words = tuple(word for word, _ in Counter(w for text in texts for w in words_of(text)).most_common(_MOST_WORDS))
@@ -74,7 +78,9 @@ def commonsense_train(
         with torch.random.fork_rng():
             torch.manual_seed(seed)
             size = next(iter(features.values())).shape[1]
-            network = Network(Config(words, size, encoder, revision, frames, width, layers)).to(choose_device(device))
+            network = Network(Config(words, kinds, size, encoder, revision, frames, width, layers)).to(
+                choose_device(device)
+            )
             tested = [row for row in rows if row.video in held]
             losses = _fit(network, features, taught, tested, epochs, seed, folder.checkpoint, progress)
         counts = {"videos": len(features), "held_out": sorted(held), "skipped": len(skipped), "skipped_images": skipped}
@@ -82,6 +88,12 @@ def commonsense_train(
         folder.publish(network.save)
         folder.clear_work()
     return summary
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    with suppress(OSError), path.open("rb") as file:
+        return path.stat().st_size, zlib.crc32(file.read(2**18))
+    return 0, 0
 
 
 def _files(folder: Path, rows: Sequence[Annotation]) -> dict[str, Path]:

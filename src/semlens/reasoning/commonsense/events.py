@@ -2,15 +2,24 @@
 
 import re
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import NamedTuple
 
+from semlens.formats.atomic import KINDS
 from semlens.knowledge.naming import is_kind, naming
 from semlens.language import noun
 from semlens.language.data_files import toml
 from semlens.language.rewriting.vocabulary import being, fields_of
 from semlens.language.words import is_known, likeliest, tags, third_person, verb_base
+from semlens.models.replies import sentences
+from semlens.reasoning.describing.sentences import listing, sentence
 
-_BE = ("is", "are", "was", "were")
+NONE = "none"
+_FRAMING = re.compile(
+    r"(?i)^(?:there (?:is|are) |(?:the|this) (?:video|clip|image|picture|photo) (?:shows|depicts|is of) "
+    r"|(?:in|on|at) [\w ]{1,30}, )"
+)
+_BE = ("am", "is", "are", "was", "were")
 _NAMING = {"A", "THE", "NUM", "N", "NS", "ADJ", "COLOUR", "NAME", "OWNER"}
 
 
@@ -30,7 +39,13 @@ class Event(NamedTuple):
         first, *rest = self.predicate.split()
         if first in _BE and rest and "VG" in tags(rest[0]):
             first, *rest = rest
-        return " ".join([third_person(base_form(first)) if first not in _BE else "is", *rest])
+        fixed = "'" in first or first in ("can", "cannot", "will")
+        return " ".join([first if fixed else "is" if first in _BE else third_person(base_form(first)), *rest])
+
+    def during(self, seen: Event) -> Event:
+        """With what its doer is seen to do, so that a knife is held for slicing."""
+        same = self.doer == seen.doer or (self.doer in ("he", "she", "they") and bool(seen.doer))
+        return seen._replace(predicate=f"{seen.predicate} and {self.deed}") if same and self.deed != seen.deed else self
 
 
 def _listed(name: str) -> list[str]:
@@ -44,15 +59,18 @@ def event_of(caption: str) -> Event:
     >>> event_of("Two dogs play in the snow").deed
     'plays in the snow'
     """
-    text = re.sub(r"(?i)^there (?:is|are) ", "", " ".join(caption.split()).rstrip(".!"))
+    first = next(iter(sentences(" ".join(caption.split()))), caption).rstrip(".!")
+    text = re.sub(r"(?i)^(s?he|they|we|i|you)['\u2019](s|re|m) ", _unshortened, _FRAMING.sub("", first) or first)
     words = (text.lower() if text.isupper() else text).split()
     lower = [word.lower().strip(",") or "," for word in words]
-    if words and (is_known(lower[0]) or not words[1:]):
+    names = list(takewhile(str.istitle, words[:3]))
+    named = bool(names) and (lower[0] in _listed("names") or not is_known(lower[0])) and len(words) > len(names)
+    if words and not named and words[0] != "I":
         words[0] = words[0].lower()
-    if (head := _head(lower)) is None:
+    if (head := len(names) - 1 if named and not _is_doer(lower[0]) else _head(lower)) is None:
         return Event(" ".join(words), "")
     name = noun(lower[head])
-    several = name.number == "plural" or "and" in lower[head : head + 2] or lower[head] == "they"
+    several = name.number == "plural" or "and" in lower[head : head + 2] or lower[head] in ("they", "we", "you")
     verb = next((at for at in range(head + 1, len(words)) if _is_verb(lower, at, head, several)), None)
     be = "are" if several else "is"
     if verb is None:
@@ -62,9 +80,18 @@ def event_of(caption: str) -> Event:
     else:
         subject, predicate = words[:verb], [be] * ("VG" in tags(lower[verb])) + words[verb:]
     bare = lower[0] not in (*_listed("anyone"), "he", "she") and not {"A", "THE", "NUM", "OWNER"} & {*tags(lower[0])}
-    if bare and subject[0].islower() and (lower[0] in _listed("groups") or not several):
+    if bare and not named and subject[0].islower() and (lower[0] in _listed("groups") or not several):
         subject = [noun(f"{subject[0]} dog").article, *subject]
-    return Event(" ".join(subject).rstrip(","), " ".join(predicate), lower[head], _pronoun(lower[head], several))
+    return Event(
+        " ".join(subject).rstrip(","),
+        " ".join(predicate),
+        words[head] if named else lower[head],
+        _pronoun(lower[head], several),
+    )
+
+
+def _unshortened(found: re.Match[str]) -> str:
+    return f"{found[1]} { {'s': 'is', 're': 'are', 'm': 'am'}[found[2].lower()] } "
 
 
 def _is_doer(word: str) -> bool:
@@ -99,7 +126,7 @@ def _head(words: list[str]) -> int | None:
 
 def _is_verb(words: list[str], at: int, head: int, several: bool) -> bool:
     classes, before = tags(word := words[at]), tags(words[at - 1])
-    if word in _BE:
+    if word in (*_BE, "can", "can't", "cannot", "doesn't", "don't", "isn't", "aren't", "will", "won't"):
         return words[at - 1] not in ("who", "that", "which")
     if {"A", "THE", "NUM", "PREP", "OF", "WITH", "OWNER", "BE"} & {*before} or words[at - 1] in ("and", "his", "her"):
         return False
@@ -129,7 +156,9 @@ def base_form(word: str) -> str:
 
 def is_verbal(phrase: str) -> bool:
     first = phrase.partition(" ")[0]
-    return first in (*_BE, "be", "has", "have", "do", "does") or bool(first and {"V", "VS", "VN"} & {*tags(first)})
+    return first in (*_BE, "be", "has", "have", "do", "does") or (
+        is_known(first) and bool({"V", "VS", "VN"} & {*tags(first)})
+    )
 
 
 def story(event: Event, said: Mapping[str, str]) -> str:
@@ -138,11 +167,13 @@ def story(event: Event, said: Mapping[str, str]) -> str:
     'Because he wants to eat, a man slices a tomato. He will get cut, and he is seen as busy.'
     """
     who, first = event.pronoun, said["effect"].partition(" ")
-    wants, be = ("want", "are") if who == "they" else ("wants", "is")
+    wants, be = ("want", "are") if who == "they" and event.doer else ("wants", "is")
     effect = f"{base_form(first[0])} {first[2]}".strip() if is_verbal(said["effect"]) else f"have {said['effect']}"
+    phrases = f"{wants} {said['intention']}", f"will {effect}", f"{be} seen as {said['attribute']}"
+    aim, *after = (own * (said[kind] != NONE) for own, kind in zip(phrases, KINDS.values(), strict=True))
+    shown = f"{event.subject} {event.predicate}".strip() or "nothing"
     if not event.doer:
-        shown = f"{event.subject[:1].upper()}{event.subject[1:]}."
-        aim = f"The person behind this wants {said['intention']}"
-        return f"{shown} {aim}, will {effect}, and is seen as {said['attribute']}."
-    opening = f"Because {who} {wants} {said['intention']}, {event.subject} {event.predicate}."
-    return f"{opening} {who.capitalize()} will {effect}, and {who} {be} seen as {said['attribute']}."
+        rest = listing(list(filter(None, (aim, *after))))
+        return sentence(shown) + f" The person behind this {rest}." * bool(rest)
+    rest = ", and ".join(f"{who} {own}" for own in after if own)
+    return sentence(f"because {who} {aim}, {shown}" if aim else shown) + (f" {sentence(rest)}" if rest else "")

@@ -10,7 +10,8 @@ import numpy as np
 
 from semlens.formats.atomic import KINDS, Inferences
 from semlens.knowledge.words import WORD_ENCODER
-from semlens.reasoning.commonsense.prompts import NONE, prompt, tidied
+from semlens.reasoning.commonsense.events import NONE
+from semlens.reasoning.commonsense.prompts import prompt, tidied
 from semlens.reasoning.commonsense.ranking import beliefs, ranked
 from semlens.runtime.vectors import kept_vectors
 

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from semlens.core import ModelError
+from semlens.reasoning.commonsense.events import NONE
 
 FORMAT = 1
 LIMITS = {"caption": 28, "intention": 21, "effect": 26, "attribute": 8}
@@ -21,9 +22,10 @@ PAD, END, UNKNOWN = range(3)
 
 
 class Config(msgspec.Struct, frozen=True):
-    """`encoder` made the features of `frames` frames, and is None if they came as arrays."""
+    """`kinds` are those that it was taught. `encoder` made the features, and is None if they came as arrays."""
 
     words: tuple[str, ...]
+    kinds: tuple[str, ...]
     features: int
     encoder: str | None
     encoder_revision: str | None
@@ -104,7 +106,8 @@ class Network(nn.Module):
         video = self.watch(features[None])
         caption = caption or self._written(self.captioner, "caption", video)
         memory = torch.cat([video, self.decode(self.captioner, self.tokens([("caption", caption)]), video)], 1)
-        return {kind: caption if kind == "caption" else self._written(self.reasoner, kind, memory) for kind in LIMITS}
+        written = {kind: self._written(self.reasoner, kind, memory) for kind in self.config.kinds}
+        return dict.fromkeys(LIMITS, NONE) | {"caption": caption, **written}
 
     def _written(self, decoder: nn.Module, kind: str, memory: Tensor) -> str:
         tokens = self.tokens([(kind, "")])[:, :1]

@@ -4,7 +4,6 @@ import re
 
 from semlens.reasoning.commonsense.events import is_verbal
 
-NONE = "none"
 _CUES = {"intention": "{} wants", "effect": "As a result, {}", "attribute": "{} is seen as"}
 # For a model that was not tuned on ATOMIC.
 _EXAMPLES = (
@@ -15,7 +14,7 @@ _EXAMPLES = (
     ("studies all night", "to pass the exam", "learns a lot", "determined"),
     ("plays cards with friends", "to have fun", "laughs", "social"),
 )
-_DOER, _OTHER = re.compile(r"(?i)\b(?:person ?)?x\b"), re.compile(r"(?i)\b(?:person ?)?([yz])\b")
+_DOER, _OTHER = re.compile(r"(?i)\b(?:person ?)?x\b(?!-)"), re.compile(r"(?i)\b(?:person ?)?([yz])\b(?!-)")
 
 
 def prompt(kind: str, event: str, doer: str, with_examples: bool = False) -> str:

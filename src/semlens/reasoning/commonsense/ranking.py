@@ -5,13 +5,15 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from semlens.reasoning.commonsense.prompts import NONE
+from semlens.reasoning.commonsense.events import NONE
 
 # Each word makes a phrase less likely, so a search finds short ones. This gives back part of that, as a log.
 _FOR_A_WORD = 1.0
 # The start of a phrase, such as "to be", agrees with many, so one may only be chosen if it is fairly likely itself.
 _FAIRLY_LIKELY = 0.1
-_UNFINISHED = re.compile(r"\b(?:a|an|the|to|be|is|of|and|or|his|their|its|from|with|for|at|by|gets?|PersonX's)$")
+_UNFINISHED = re.compile(
+    r"\b(?:a|an|the|to|be|is|of|and|or|his|their|its|from|with|for|at|by|no|a fun|gets?|PersonX's)$"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -38,4 +40,5 @@ def ranked(believed: Mapping[str, float]) -> list[tuple[str, float]]:
     expected = {text: sum(w * agreement(text, other) for other, w in believed.items()) for text in believed}
     least = _FAIRLY_LIKELY * max((weight for text, weight in believed.items() if text != NONE), default=0)
     order = sorted(expected, key=lambda text: (believed[text] < least, -expected[text], text))
-    return [(text, expected[text]) for text in order if not _UNFINISHED.search(text)]
+    begun = {text for text in order if believed[text] < least and any(own.startswith(f"{text} ") for own in order)}
+    return [(text, expected[text]) for text in order if text not in begun and not _UNFINISHED.search(text)]

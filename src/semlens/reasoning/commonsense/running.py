@@ -16,10 +16,9 @@ from semlens.formats.video import Clip, is_video, read_clip
 from semlens.language.graphs import graph
 from semlens.models import Answerer, Model
 from semlens.reasoning.commonsense import watching
-from semlens.reasoning.commonsense.events import Event, base_form, event_of, is_verbal, story
+from semlens.reasoning.commonsense.events import NONE, Event, base_form, event_of, is_verbal, story
 from semlens.reasoning.commonsense.features import features_of, is_array
 from semlens.reasoning.commonsense.inferring import Inferrer, Phrase
-from semlens.reasoning.commonsense.prompts import NONE
 from semlens.reasoning.commonsense.questions import asked
 from semlens.reasoning.describing.perceiving import load_narrator
 
@@ -28,8 +27,10 @@ if TYPE_CHECKING:
 
 type PathLike = str | os.PathLike[str]
 MOST_FRAMES, _ALTERNATIVES = 64, 5
+# Above this, the deed is taken for an accident.
+_SURELY_NONE = 0.6
 _OWN = {"he": "his", "she": "her", "it": "its", "they": "their"}
-_ANYONE = ("he", "she", "they", "someone", "somebody", "people", "")
+_ANYONE = ("he", "she", "they", "someone", "somebody", "people", "i", "we", "you", "")
 
 
 class Storyteller:
@@ -83,7 +84,11 @@ class Storyteller:
             result |= {} if self._network else self._inferred(event)
             result["story"] = story(event, result)
         if question:
-            about = self._inferred(event_of(own_event), kind) if own_event and not self._network else result
+            about = result
+            if own_event and self._network:
+                about = self._told(self._network, video, own_event)
+            elif own_event:
+                about = self._inferred(event_of(own_event).during(event), kind)
             result |= {"question": question, "answer": about[kind]}
         return result
 
@@ -106,7 +111,7 @@ class Storyteller:
             told = "%s is cut short: %.1f of its %.1f seconds can be read, and those are described."
             logging.getLogger("semlens").warning(told, video, clip.seconds, clip.stated)
         if not (shares := watching.chosen_frames(clip, most, thorough)):
-            raise ImageError(f"Cannot describe {video}: it is blank.")
+            raise ImageError(f"Cannot describe {video}: it is blank, or too dark to see.")
         captions = watching.frame_captions(self._narrator, clip, shares, thorough)
         if not (caption := watching.consensus(captions, shares)):
             raise ImageError(f"The model gave no caption for {video}. Give --model one that writes sentences.")
@@ -127,12 +132,14 @@ class Storyteller:
         return dict(network.tell(torch.from_numpy(rows), caption))
 
     def _inferred(self, event: Event, *kinds: str) -> dict[str, Any]:
-        doer = "the person" if event.doer in _ANYONE else f"the {event.doer}"
+        doer = "the person" if event.doer in _ANYONE or event.doer.istitle() else f"the {event.doer}"
         found = self._inferrer(f"PersonX {event.deed}"[:500], doer, kinds or list(KINDS.values()))
         usable = {
             kind: [_named(own, event) for own in _fitting(kind, phrases, event)] for kind, phrases in found.items()
         }
         best = {kind: own[0].text if own else NONE for kind, own in usable.items()}
+        if any(own.text == NONE and own.score > _SURELY_NONE for own in found.get("intention", ())):
+            best["intention"] = NONE
         return best | {"alternatives": {kind: [own._asdict() for own in listed] for kind, listed in usable.items()}}
 
 

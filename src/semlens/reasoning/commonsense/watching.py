@@ -13,14 +13,15 @@ from semlens.reasoning.commonsense.ranking import agreement
 from semlens.reasoning.describing.narration import CAPTION_PROMPT, narrate
 
 USUAL_FRAMES, SAMPLED_FOR_EACH, _FOR_A_DOER = 3, 4, 3
-# In levels of 255: a frame is blank if its pixels vary less, and stands for others that differ less from it.
+# In levels of 255: a frame whose pixels vary less may be blank, and one stands for others that differ less.
 _BLANK, _ALIKE = 6, 12
 
 
 def chosen_frames(clip: Clip, count: int, thorough: bool) -> dict[int, float]:
     """The frames that best stand for all, each with the share of the video that it stands for."""
     small = np.array([np.asarray(frame.resize((16, 12), reducing_gap=2), np.float32) for frame in clip.frames])
-    kept = np.flatnonzero(small.std(axis=(1, 2)).max(axis=1) > _BLANK).tolist()
+    detail = small.std(axis=(1, 2)).max(axis=1)
+    kept = np.flatnonzero(detail > np.clip(detail.max() / 3, 1.5, _BLANK)).tolist()
     if not kept:
         return {}
     distances = np.abs(small[kept, None] - small[kept]).mean(axis=(2, 3, 4))

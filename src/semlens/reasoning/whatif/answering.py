@@ -10,7 +10,7 @@ from semlens.reasoning.whatif.program import NoMatch, Program
 from semlens.reasoning.whatif.world import Open, World
 
 MOST_CASES = 5000
-_ACTIONS = ("add", "remove", "replace", "place", "transform_", "copy_")
+_ACTIONS = ("add", "remove", "replace", "place", "swap", "transform_", "copy_")
 
 
 class Outcome(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from semlens.reasoning.whatif.parsing import Rule
@@ -9,7 +10,8 @@ from semlens.reasoning.whatif.program import Node, NoMatch, Program
 from semlens.reasoning.whatif.vocabulary import Head, Symbol
 from semlens.reasoning.whatif.world import DIRECTIONS
 
-_ANCHORS = ("the", "every", "some", "pronoun", "extreme", "its", "bare")
+_ANCHORS = ("the", "every", "numbered", "some", "pronoun", "extreme", "its", "bare")
+_VERBS = ("add", "change", "move", "put", "remove", "replace", "swap", "take", "RESIZE")
 _STATEMENTS = ("actions", "introducing")
 
 
@@ -53,22 +55,35 @@ def _part(rule: Rule, symbols: Sequence[Symbol]) -> _Part:
 
 
 class Compiler:
-    """`scene` is the node of the scene as the actions so far have left it, and `focus` that of "it"."""
+    """`scene` is the node of the scene as the actions so far have left it, and `focus` that of "it".
 
-    def __init__(self, blocks: bool) -> None:
-        self.blocks, self.nodes, self.scene = blocks, [Node("scene")], 0
+    Changes that are supposed `at_once` all find their things in the scene as it was before them.
+    """
+
+    def __init__(self, blocks: bool, at_once: bool) -> None:
+        self.blocks, self.at_once, self.nodes, self.scene = blocks, at_once, [Node("scene")], 0
         self.focus: int | None = None
-        self.comparing = False
+        self.names: list[str] = []
+        self.words: list[str] = []
 
     def program(self, sentences: Sequence[Sentence]) -> Program:
         for index, (rule, symbols) in enumerate(sentences, 1):
             if index < len(sentences) and rule[0] not in _STATEMENTS:
                 raise NoMatch("Ask one question, and put it last.")
-            self.comparing = any(symbol.name == "same" for symbol in symbols)
+            self.names, self.words = [own.name for own in symbols], [own.said for own in symbols]
+            self.check_mood(rule[0] in _STATEMENTS)
             result = self.of(_part(rule, symbols))
         if sentences[-1].rule[0] == "introducing":
             raise NoMatch('The text has no action and no question. Say "Add a ...", or ask something.')
         return (*self.nodes, *[self.nodes[result]] * (result != len(self.nodes) - 1))
+
+    def check_mood(self, statement: bool) -> None:
+        orders = any(pair[0] == "," and pair[1] in _VERBS for pair in pairwise(self.names))
+        if self.words[0] == "if" and orders and "someone" not in self.names:
+            raise NoMatch("An action cannot depend on a condition. Ask that first, or name the things to act on.")
+        verb = next((word for name, word in zip(self.names, self.words, strict=True) if name in ("be", "aux")), "")
+        if self.scene and not statement and "if" not in self.names and verb in ("was", "were", "did"):
+            raise NoMatch("A question is about the scene after the actions. Ask it in the present, or without them.")
 
     def of(self, part: _Part, *inputs: int) -> int:
         return int(getattr(self, f"_{part.name}")(part, *inputs))
@@ -97,11 +112,16 @@ class Compiler:
         return self.focus
 
     def _actions(self, part: _Part) -> int:
+        start, changes = self.scene, all(own.name == "change" for own in part.parts)
         for action in part.parts:
-            self.of(action)
+            self.of(action, *[start] * (self.at_once and changes and "if" in self.names))
         return self.scene
 
     def _add(self, part: _Part) -> int:
+        if part.named("extra") and "if" not in self.names:
+            raise NoMatch('Say "Add another ...", or "If there were another ...".')
+        if {"each", "every"} & {*self.words} and any(own.name == "every" for own in _within(part)):
+            raise NoMatch("Add one for each thing in a sentence of its own.")
         # What is referred to is looked for before anything new could be taken for it.
         edits = [edit for detail in part.parts[1:] for edit in self.edits(detail)]
         added = []
@@ -114,8 +134,21 @@ class Compiler:
     def _remove(self, part: _Part) -> int:
         return self.apply(self.of(part.parts[0]), [("remove", (), ())])
 
-    def _change(self, part: _Part) -> int:
-        targets, result = part.parts
+    def _keep(self, part: _Part) -> int:
+        kept = self.of(part.parts[0])
+        self.act("remove", self.node("exclude", self.scene, kept))
+        self.focus = kept
+        return self.scene
+
+    def _swap(self, part: _Part) -> int:
+        first, second = (self.node("unique", self.of(own), said=own.said) for own in part.parts)
+        self.focus = self.node("union", first, second)
+        return self.act("swap", first, second)
+
+    def _change(self, part: _Part, start: int | None = None) -> int:
+        targets, result, *more = part.parts
+        now, self.scene = self.scene, self.scene if start is None else start
+        things, self.scene = self.of(targets), now
         kinds = part.values("KIND") + targets.values("KIND")
         if result.name == "likeness":
             source = self.of(result.parts[0])
@@ -125,10 +158,13 @@ class Compiler:
             kinds += result.values("KIND")
         if not edits or not all(any(edit[0].endswith(kind) for edit in edits) for kind in kinds):
             raise NoMatch(f"{result.said!r} gives no {(kinds or ['attribute'])[0]} to change to.")
-        return self.apply(self.of(targets), edits)
+        self.apply(things, edits)
+        return [self.scene, *(self.of(own, now) for own in more)][-1]
 
     def _resize(self, part: _Part) -> int:
-        return self.apply(self.of(part.parts[0]), [("transform_size", (), part.values("RESIZE"))])
+        return self.apply(
+            self.of(part.parts[0]), [("transform_size", (), part.values("RESIZE") + part.values("LARGER"))]
+        )
 
     def _replace(self, part: _Part) -> int:
         traits = [f"{kind}={value}" for kind, value in self.traits(part.parts[1])]
@@ -172,6 +208,8 @@ class Compiler:
         return reduce(lambda first, second: self.node("union", first, second), nodes)
 
     def _targets(self, part: _Part) -> int:
+        listed = part.named("the", "every")
+        _check_shared([own.parts[0] for own in listed if own is listed[0] or not own.has("the")])
         chosen = self.either([self.of(own) for own in part.named(*_ANCHORS)])
         return reduce(lambda kept, own: self.node("exclude", kept, self.of(own)), part.named("spared"), chosen)
 
@@ -179,14 +217,23 @@ class Compiler:
 
     def _the(self, part: _Part) -> int:
         things = self.of(part.parts[0])
-        return things if part.head.plural else self.node("unique", things, said=f"the {part.said}")
+        return things if part.head.plural else self.node("unique", things, said=f"the {part.parts[0].said}")
 
     def _every(self, part: _Part) -> int:
         return self.of(part.parts[0])
 
     _bare = _every
 
+    def _numbered(self, part: _Part) -> int:
+        return self.node("unique", self.of(part.parts[0]), values=part.values("NUMBER") or [2], said=f"the {part.said}")
+
+    def _phrases(self, part: _Part, among: int) -> int:
+        _check_shared(part.parts)
+        return self._any_of(part, among)
+
     def _some(self, part: _Part) -> int:
+        if part.head.plural and not part.has("NUMBER"):
+            raise NoMatch(f'Say how many {part.said} are meant, or say "all".')
         return self.node("some", self.of(part.parts[0]), values=part.values("NUMBER") or [1], said=part.said)
 
     def _pronoun(self, part: _Part) -> int:
@@ -197,13 +244,22 @@ class Compiler:
     _its = _pronoun
 
     def _extreme(self, part: _Part) -> int:
-        furthest = self.node("furthest", self.of(part.parts[0]), values=part.values("EXTREME"))
+        things, (way,) = self.of(part.parts[0]), part.values("EXTREME")
+        furthest = self.node("furthest" if way in DIRECTIONS else "filter_size", things, values=[way])
         return self.node("unique", furthest, said=part.said)
 
     def _phrase(self, part: _Part, among: int | None = None) -> int:
         things = self.scene if among is None else among
         if part.head.kind:
             things = self.node(f"filter_{part.head.kind}", things, values=[part.head.value])
+        # "Yellow and purple things" are of either colour, and "a black and white dog" is of both.
+        values = [(own, value) for own in part.named("quality") for value in own.values("ADJECTIVE")]
+        rivals = [own for own, (kind, _) in values if kind != "trait" and [v[0] for _, v in values].count(kind) > 1]
+        if rivals and part.head.plural:
+            if not self.blocks or len({own.values("ADJECTIVE")[0][0] for own in rivals}) > 1:
+                raise NoMatch(f'{part.said!r} may mean either or both. Say "or", or "that are both".')
+            things = self._any_of(part._replace(parts=rivals), things)
+            part = part._replace(parts=[own for own in part.parts if own not in rivals])
         return self._all_of(part, things)
 
     def _another(self, part: _Part) -> int:
@@ -211,7 +267,7 @@ class Compiler:
 
     def _other(self, part: _Part, among: int) -> int:
         """In "other things of the same size as", the comparison already leaves its own thing out."""
-        if self.comparing:
+        if "same" in self.names:
             return among
         if self.focus is None:
             raise NoMatch('"Other" has nothing before it to differ from. Leave it out, or say "except".')
@@ -256,6 +312,17 @@ class Compiler:
     def _alike(self, part: _Part, among: int) -> int:
         return self.within(among, self.node(f"same_{part.values('KIND')[0]}", self.of(part.parts[0])))
 
+    def _unlike(self, part: _Part, among: int) -> int:
+        if part.values("RELATION") not in ([], ["from"]):
+            raise NoMatch('Say "different ... from".')
+        return self.node("exclude", self.node("exclude", among, self._alike(part, among)), self.of(part.parts[0]))
+
+    def _between(self, part: _Part, among: int) -> int:
+        """From side to side."""
+        ends = self.either(list(map(self.of, part.parts)))
+        sides = (self.node("relate", ends, values=[side]) for side in ("left", "right"))
+        return self.within(among, self.node("intersect", *sides))
+
     def within(self, among: int, things: int) -> int:
         return things if among == self.scene else self.node("intersect", among, things)
 
@@ -265,7 +332,15 @@ class Compiler:
         return self.node(part.symbols[0].name, *map(self.of, part.parts))
 
     def _listing(self, part: _Part) -> int:
-        return self._all_of(part, self.scene)
+        asked = self.words[self.names.index("what")] if "what" in self.names else ""
+        return self._all_of(
+            part, self.node("filter_name", self.scene, values=["person"]) if asked == "who" else self.scene
+        )
+
+    def _converse(self, part: _Part) -> int:
+        *kinds, subject = part.parts
+        things = self.node("related_by", self.of(subject), values=part.values("RELATION"))
+        return self._all_of(part._replace(parts=kinds), things)
 
     def _count(self, part: _Part) -> int:
         return self.node("count", self._listing(part))
@@ -292,6 +367,11 @@ class Compiler:
 
     def _holds(self, part: _Part) -> int:
         subject, predicate = part.parts
+        if (
+            any(own.name == "alike" for own in _within(subject))
+            and "that" not in self.names[: self.names.index("same")]
+        ):
+            raise NoMatch('Put "that is" before "the same".')
         if subject.name == "some":
             counted = self.node("count", self.of(predicate, self.of(subject.parts[0])))
             least = self.node("number", values=subject.values("NUMBER") or [1])
@@ -316,6 +396,17 @@ class Compiler:
     def _query(self, part: _Part) -> int:
         kinds = part.values("KIND") + part.values("HOW") + part.parts[0].values("KIND") or ["material"]
         return self.node(f"query_{kinds[0]}", self.of(part.parts[0]))
+
+
+def _within(part: _Part) -> Iterator[_Part]:
+    for own in part.parts:
+        yield from (own, *_within(own))
+
+
+def _check_shared(phrases: Sequence[_Part]) -> None:
+    """In "yellow cubes and balls" the balls may be yellow or not."""
+    if phrases and phrases[0].named("quality") and (bare := [own for own in phrases if not own.named("quality")]):
+        raise NoMatch(f'Do the words of {phrases[0].said!r} hold of {bare[0].said!r} too? Repeat them, or put "the".')
 
 
 def _offered(part: _Part) -> list[tuple[str, str]]:

@@ -22,26 +22,40 @@ _PAINT = {"gray": "#808080", "red": "#c22f2f", "blue": "#3558dd", "green": "#2b8
           "purple": "#8a34c4", "cyan": "#35cfcf", "yellow": "#e8d52e"}  # fmt: skip
 _MARKS = {"added": "#009E73", "removed": "#D55E00", "changed": "#0072B2", "moved": "#CC79A7", "": "#555555"}
 _FLOOR = np.array(list(product(np.linspace(-4.2, 4.2, 29), np.linspace(-3.6, 4.5, 28))))
-_NOTE = "Dashed: the text leaves the exact place open, and one possible place is shown."
+_LEFT = ("removed", "moved")
 
 
-def drawn(before: World, after: World, photo: Image | None, text: str, answer: Any, kind: str, mark: str) -> bytes:
-    figure = Figure((13, 5.6), layout="constrained")
+def drawn(
+    before: World, after: World, photo: Image | None, text: str, result: dict[str, Any], kind: str, mark: str
+) -> bytes:
+    figure, answer = Figure((13, 5.6), layout="constrained"), result["answer"]
     title = textwrap.fill(text, 140) + ("" if isinstance(answer, list) else f"\nAnswer: {answer}")
     figure.suptitle(title, fontsize=12, parse_math=False)
     old, new = ({thing.id: thing for thing in world.things} for world in (before, after))
     fates = {index: _fate(old.get(index), new.get(index)) for index in old | new}
+    settled: dict[Open, float] = {}
     size = before.size or (photo.size if photo else (480, 320))
     for axes, world, name in zip(figure.subplots(1, 2), (before, after), ("Before", "After"), strict=True):
         axes.set(xlim=(0, size[0]), ylim=(size[1], 0), xticks=[], yticks=[], aspect=1, facecolor="#ececec", title=name)
         if world.blocks:
-            _blocks(axes, world, fates)
+            _blocks(axes, world, fates, _places(world, settled))
         else:
             if photo:
                 axes.imshow(shrunk(photo, 1400), extent=(0, size[0], size[1], 0))
-            _boxes(axes, world, fates, size, [own for own in before.things if own.id not in new and world is after])
-    if any(isinstance(own.position[0], Open) for own in after.things):
-        figure.supxlabel(_NOTE, fontsize=9, color=_MARKS[""])
+            _boxes(
+                axes, world, fates, size, [own for own in before.things if fates[own.id] in _LEFT and world is after]
+            )
+    notes = {
+        "A white gleam marks metal.": before.blocks,
+        "Dashed: the exact place is open, and one possible place is shown.": any(
+            isinstance(own.position[0], Open) for own in after.things
+        ),
+        "Where any of several things would do, one choice is shown.": any(
+            own["type"] == "some" for own in result["steps"]
+        ),
+        "Nothing changed.": before == after,
+    }
+    figure.supxlabel(" ".join(note for note, applies in notes.items() if applies), fontsize=9, color=_MARKS[""])
     file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -52,7 +66,7 @@ def drawn(before: World, after: World, photo: Image | None, text: str, answer: A
 def _fate(old: Thing | None, new: Thing | None) -> str:
     if old is None or new is None:
         return "removed" if old else "added"
-    return "moved" if new.moved else "changed" if old.traits != new.traits else ""
+    return "moved" if new.position != old.position else "changed" if old.traits != new.traits else ""
 
 
 def _tag(axes: Axes, x: float, y: float, text: str, fate: str, **style: Any) -> None:
@@ -60,9 +74,8 @@ def _tag(axes: Axes, x: float, y: float, text: str, fate: str, **style: Any) -> 
     axes.text(x, y, text, color="white", size=8, bbox=frame, parse_math=False, zorder=3000 + bool(fate), **style)
 
 
-def _places(world: World) -> dict[int, tuple[float, float]]:
+def _places(world: World, settled: dict[Open, float]) -> dict[int, tuple[float, float]]:
     """An open place is taken to be where there is most room, within its bounds."""
-    settled: dict[Open, float] = {}
     places: dict[int, tuple[float, float]] = {}
 
     def known(value: Any) -> Any:
@@ -77,14 +90,16 @@ def _places(world: World) -> dict[int, tuple[float, float]]:
             for axis, value in enumerate(thing.position):
                 for edge, way in value.bounds if isinstance(value, Open) else ():
                     room -= 1000 * (0.9 - (_FLOOR[:, axis] - (known(edge) or 0)) * way).clip(0)
+                    # Perspective would belie "left of" at another depth.
+                    for anchor in (own for own in places.values() if own[axis] == known(edge)):
+                        room -= 30 * np.abs(_FLOOR[:, 1 - axis] - anchor[1 - axis])
             position = tuple(_FLOOR[room.argmax()])
             settled |= {own: at for own, at in zip(thing.position, position, strict=True) if isinstance(own, Open)}
         places[thing.id] = position
     return places
 
 
-def _blocks(axes: Axes, world: World, fates: dict[int, str]) -> None:
-    places = _places(world)
+def _blocks(axes: Axes, world: World, fates: dict[int, str], places: dict[int, tuple[float, float]]) -> None:
     radii = {own.id: RADII.get("".join(own.said("size")), 0.5) for own in world.things}
     for order, thing in enumerate(sorted(world.things, key=lambda own: -places[own.id][1])):
         below = sum(2 * radii[edge[2]] for edge in world.placed if edge[:2] == (thing.id, "above"))
@@ -139,9 +154,7 @@ def _boxes(axes: Axes, world: World, fates: dict[int, str], size: tuple[float, f
         if box is None:
             continue
         line: dict[str, Any] = {"edgecolor": _MARKS[fate] if fate else "white", "linewidth": 2.2 if fate else 0.7}
-        fill: dict[str, Any] = (
-            {"facecolor": "#ffffffdd", "hatch": "xx"} if fate == "removed" and gone else {"fill": False}
-        )
+        fill: dict[str, Any] = {"facecolor": "#ffffffdd", "hatch": "xx"} if thing in gone else {"fill": False}
         axes.add_patch(
             Rectangle(box[:2], box[2] - box[0], box[3] - box[1], linestyle="--" * thing.moved or "-", **line, **fill)
         )

@@ -47,7 +47,7 @@ def change(world: World, things: Iterable[Thing], kind: str, values: tuple[str, 
 
 
 def place(world: World, things: Sequence[Thing], where: Sequence[tuple[str, Sequence[Thing]]]) -> World:
-    """Each goes into every one of these relations. What an action put on it goes along."""
+    """Each goes into every one of these relations. What is on it or in it goes along."""
     for relation, anchors in where:
         if not anchors or (relation not in DIRECTIONS and len(anchors) > 1):
             raise InputError(f"There are {len(anchors)} things to put it {relation}. Name one.")
@@ -56,14 +56,29 @@ def place(world: World, things: Sequence[Thing], where: Sequence[tuple[str, Sequ
     anchored = {anchor.id for _, anchors in where for anchor in anchors}
     for thing in things:
         riders = {edge[0] for edge in world.placed if edge[1:] == ("above", thing.id)}
+        riders |= {
+            edge[0] for edge in world.placed | (world.edges or set()) if edge[1:] == ("from", thing.id)
+        } - anchored
         if anchored & (load := {thing.id, *riders}):
             raise NoMatch(f"The {thing} cannot be placed by itself, or by what it carries.")
         position, edges = _destination(world, thing, where, load)
         kept = {edge for edge in world.placed if (edge[0] in load) == (edge[2] in load)}
-        stated = world.edges and frozenset(edge for edge in world.edges if not _is_left(edge, thing))
+        stated = world.edges and frozenset(edge for edge in world.edges if _lasts(edge, load))
         moved = (replace(own, position=position, moved=True) for own in world.things if own.id in load)
         world = world.updated(moved, placed=frozenset(kept | edges), edges=stated)
     return world
+
+
+def swap(world: World, one: Thing, other: Thing) -> World:
+    """Each takes the other's place, and its relations of place."""
+    turned = {one.id: other.id, other.id: one.id}
+
+    def exchanged(edges: frozenset[Edge]) -> frozenset[Edge]:
+        spatial = {edge for edge in edges if words.relation(edge[1], without_verb=True) in words.table("RELATION")}
+        return edges - spatial | {(turned.get(a, a), relation, turned.get(b, b)) for a, relation, b in spatial}
+
+    things = replace(one, position=other.position, box=other.box), replace(other, position=one.position, box=one.box)
+    return world.updated(things, placed=exchanged(world.placed), edges=world.edges and exchanged(world.edges))
 
 
 def _destination(
@@ -86,12 +101,12 @@ def _destination(
     return base.position if base else (across, away if world.blocks or bounds[1] else None), edges
 
 
-def _is_left(edge: Edge, thing: Thing) -> bool:
-    """Whether a stated relation ends when the thing moves. What is on it or in it stays there."""
+def _lasts(edge: Edge, load: set[int]) -> bool:
+    """Whether a stated relation still holds when these things move together. One that is not of place does."""
     subject, relation, other = edge
-    plain = words.relation(relation, without_verb=True)
-    carried = plain in ("on", "in", "from", "above") if other == thing.id else plain == "under"
-    return thing.id in (subject, other) and plain in words.table("RELATION") and not carried
+    return (subject in load) == (other in load) or words.relation(relation, without_verb=True) not in words.table(
+        "RELATION"
+    )
 
 
 def _blank(world: World, index: int, traits: list[tuple[str, str]]) -> Thing:

@@ -26,9 +26,9 @@ def programs(text: str, world: World) -> list[Program]:
     if math.prod(map(len, readings)) > MOST_READINGS:
         raise InputError(f"The text {_TOO_MANY}")
     found, faults = [], []
-    for reading in product(*readings):
+    for reading, at_once in product(product(*readings), (False, True)):
         try:
-            found.append(Compiler(world.blocks).program(reading))
+            found.append(Compiler(world.blocks, at_once).program(reading))
         except NoMatch as fault:
             faults.append(fault)
     if not found:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from semlens.core import InputError
 from semlens.formats.clevr import BLOCK_VALUES
-from semlens.knowledge.naming import is_kind
+from semlens.language import noun
 from semlens.reasoning.whatif import editing, words
+from semlens.reasoning.whatif.naming import is_a
 from semlens.reasoning.whatif.possibilities import Case
 from semlens.reasoning.whatif.program import Node, NoMatch, Program
 from semlens.reasoning.whatif.world import DIRECTIONS, PHOTO_KINDS, Open, Thing, World
@@ -93,7 +94,11 @@ class Run:
         if isinstance(own := thing.traits[self.kind], Open):
             return self.case.choose((own, value), (True, False), own.what)
         if self.kind == "name":
-            return any(is_kind(name, value) for name in own)
+            if True in (fits := [is_a(name, value) for name in own]) or None not in fits:
+                return True in fits
+            return self.case.choose(
+                (thing.id, value), (True, False), f"whether the {thing} is {noun(value).indefinite}"
+            )
         return any(value == said or value in said.split() for said in own)
 
     def holds(self, world: World, thing: Thing, relation: str, anchor: Thing) -> bool:
@@ -114,8 +119,13 @@ class Run:
                     f"CLEVR's objects are not {relation!r:.30} each other. Use left, right, front, behind, on."
                 )
             return False
-        for moved in (own for own in (thing, anchor) if own.moved and relation in words.table("RELATION")):
-            if not _is_ruled_out(world, moved, edge):
+        plain = words.relation(relation, without_verb=True)
+        if plain != "near" and (anchor.id, plain, thing.id) in world.placed:
+            return False
+        for moved in (own for own in (thing, anchor) if own.moved and plain in words.table("RELATION")):
+            if (thing.id, plain, anchor.id) in world.placed or not _is_ruled_out(
+                world, moved, (thing.id, plain, anchor.id)
+            ):
                 return self.case.choose(edge, (True, False), f"where exactly the {moved} is put")
         if world.edges is None and not (thing.moved or anchor.moved):
             return self.case.choose(edge, (True, False), f"which things are {relation} the {anchor}")
@@ -126,7 +136,7 @@ class Run:
         if not things.things:
             return NoMatch(f"{said} matches nothing in the scene at that point.")
         listed = [f"the {own} (#{own.id})" for own in things.things[:_LISTED]] + ["more"] * (len(things.ids) > _LISTED)
-        return InputError(f"{said} is ambiguous: it matches {', '.join(listed[:-1])} and {listed[-1]}. Say which.")
+        return NoMatch(f"{said} is ambiguous: it matches {', '.join(listed[:-1])} and {listed[-1]}. Say which.")
 
     # Things
 
@@ -134,19 +144,22 @@ class Run:
         return whole(self.start)
 
     def _filter(self, among: Things) -> Things:
-        value, searched = self.word, self.start.searched
+        value, searched = words.block_value(self.word) if self.start.blocks else self.word, self.start.searched
         found = among.where(lambda thing: self.has(thing, value))
         if self.kind == "name":
             self.named |= found.ids
-            if searched and not any(own.new for own in found.things) and not any(is_kind(o, value) for o in searched):
-                raise InputError(f"The scene's source did not look for any {value}, so it cannot say where one is.")
+            if searched and not any(own.new for own in found.things) and not any(is_a(o, value) for o in searched):
+                raise InputError(f"The scene's source did not look for any {value}, so it cannot tell.")
         return found
 
     def _filter_new(self, among: Things) -> Things:
         return among.where(lambda thing: thing.new or "new" in thing.said("trait"))
 
     def _unique(self, among: Things) -> Things:
-        if len(among.things) != 1:
+        count = self._number() if self.node.value_inputs else 1
+        if count != 1 and len(among.things) != count:
+            raise NoMatch(f"{self.node.said!r} matches {len(among.things)} things in the scene, and not {count}.")
+        if len(among.things) != count:
             raise self.refuse(among)
         return among
 
@@ -175,6 +188,10 @@ class Run:
         if not anchors.things:
             raise self.refuse(anchors)
         return self._relate(anchors, all)
+
+    def _related_by(self, subjects: Things) -> Things:
+        world, relation = subjects.world, words.relation(self.word)
+        return whole(world).where(lambda own: any(self.holds(world, thing, relation, own) for thing in subjects.things))
 
     def _furthest(self, among: Things) -> Things:
         way = words.relation(self.word)
@@ -246,6 +263,10 @@ class Run:
     def _copy(self, scene: Things, things: Things, source: Things) -> Things:
         values = tuple(self._query(source).split(" and "))
         return whole(editing.change(scene.world, scene.now(things), self.kind, values))
+
+    def _swap(self, scene: Things, first: Things, second: Things) -> Things:
+        one, other = (self._unique(self._again(scene, own)).things[0] for own in (first, second))
+        return whole(editing.swap(scene.world, one, other))
 
     def _place(self, *inputs: Things) -> Things:
         if not 0 < len(self.node.value_inputs) == len(inputs) - 2:

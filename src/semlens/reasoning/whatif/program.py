@@ -22,7 +22,7 @@ type Program = tuple[Node, ...]
 
 
 class NoMatch(InputError):
-    """A reading speaks of something that is not there, so another reading must have been meant."""
+    """A reading fails to pick out what it speaks of, so another reading must have been meant."""
 
 
 class _Stored(msgspec.Struct):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -28,7 +29,7 @@ from semlens.runtime.files import check_own, picture_kind, write_file
 
 type Source = Picture | Scene | Mapping[str, Any]
 type Text = str | Sequence[Mapping[str, Any]]
-type _Item = tuple[str, Source | None, str | None, Text]
+type _Item = tuple[str, object, Source | None, str | None, Text]
 MARK = "semlens whatif"
 _EXAMPLE = '{"scene": ..., "text": ...}'
 
@@ -50,8 +51,8 @@ class _Stage:
             return _Setting(world_of(source))
         if isinstance(source, Image):
             return _Setting(self._seer(as_picture(source)), source)
-        if isinstance(source, Mapping):
-            scenes = read_scenes(json.dumps(source), "The scene")
+        if not isinstance(source, str | os.PathLike):
+            scenes = read_scenes(json.dumps(source, default=_listed), "The scene")
             return _Setting(_world(scenes, chosen(scenes, image, "The scene")))
         return self._stored(Path(source), image)
 
@@ -71,7 +72,7 @@ def whatif(
     scene: Source,
     text: Text,
     *,
-    image: str | None = None,
+    image: str | int | None = None,
     draw: str | os.PathLike[str] | None = None,
     detector: str | None = None,
     device: str = "auto",
@@ -85,14 +86,14 @@ def whatif(
     if draw:
         kind = picture_kind(Path(draw))
         check_own(Path(draw), MARK)
-    world, picture = _Stage(detector, device)(scene, image)
+    world, picture = _Stage(detector, device)(scene, None if image is None else str(image))
     result, after = _result(_programs(text, world), world)
     if draw:
         from semlens.reasoning.whatif.drawing import drawn
 
         photo = None if picture is None or world.blocks else as_picture(picture)
         title = text if isinstance(text, str) else ""
-        write_file(Path(draw), drawn(world, after, photo, title, result["answer"], kind, MARK))
+        write_file(Path(draw), drawn(world, after, photo, title, result, kind, MARK))
     return result
 
 
@@ -101,36 +102,53 @@ def whatif_batch(
 ) -> Iterator[dict[str, Any]]:
     """A result for each line. One that has no answer has an `error`, and one with no scene is only parsed."""
     stage = _Stage(detector, device)
-    for place, source, image, text in _items(Path(path)):
+    for place, key, source, image, text in _items(Path(path)):
         found: list[Program] = []
         try:
-            world = stage(source, image).world if source else World(())
+            world = World(()) if source is None else stage(source, image).world
             found = _programs(text, world)
-            yield _result(found, world)[0] if source else {"answer": None, "steps": steps_of(found[0])}
+            result = {"answer": None, "steps": steps_of(found[0])} if source is None else _result(found, world)[0]
         except InputError as error:
-            yield {"answer": None, "steps": steps_of(found[0]) if found else [], "error": f"{place}: {error}"}
+            result = {"answer": None, "steps": steps_of(found[0]) if found else [], "error": f"{place}: {error}"}
+        yield {"id": key, **result}
 
 
 def _items(path: Path) -> list[_Item]:
-    items: list[_Item] = []
+    items = []
     for number, record in enumerate(open_json(path, read_text(path), _EXAMPLE)[1], 1):
         check_count(number, record.place)
-        cells = {name: record.cells[spelled] for name, spelled in plain_names(record.cells)}
-        said = [own for own in map(cells.get, ("action", "question")) if isinstance(own, str)]
-        text, scene, image = (
-            cells.get("text") or "\n".join(said) or cells.get("program"),
-            *map(cells.get, ("scene", "image")),
+        items.append(
+            _item(record.place, {name: record.cells[own] for name, own in plain_names(record.cells)}, path.parent)
         )
-        if not isinstance(text, str | list):
-            raise InputError(f"{record.place} has no text. Write each record as {_EXAMPLE}.")
-        if not isinstance(source := scene or image, str | dict | None) or not isinstance(image, str | int | None):
-            raise InputError(f"{record.place}: give the scene or the image as the path of its file.")
-        if isinstance(source, str):
-            source = path.parent / as_file_name(source, "")
-        items.append((record.place, source, None if image is None else str(image), text))
     if not items:
         raise InputError(f"{path} is empty. Write a line {_EXAMPLE} for each item.")
     return items
+
+
+def _item(place: str, cells: dict[str, Any], folder: Path) -> _Item:
+    def first(pattern: str) -> Any:
+        return next((value for name, value in cells.items() if re.fullmatch(pattern, name)), None)
+
+    actions = first("actions?(?:text)?") or []
+    said = [*(actions if isinstance(actions, list) else [actions]), cells.get("text") or cells.get("question") or ""]
+    if not all(isinstance(own, str) for own in said) or not (any(said) or cells.get("program")):
+        raise InputError(f"{place} has no text. Write each record as {_EXAMPLE}.")
+    if actions and not said[-1] and cells.get("program"):
+        raise InputError(f"{place} has an action in English and a program. Give all of it in one form.")
+    scene, image = first("scene(?:path|file)?"), first("image(?:path|file|filename)?")
+    source = image if scene is None else scene
+    image = first("image(?:id|index)") if image is None else image
+    if not isinstance(source, str | dict | None) or not isinstance(image, str | int | None) or source in ("", {}):
+        raise InputError(f"{place}: give the scene or the image as the path of its file.")
+    source = folder / as_file_name(source, "") if isinstance(source, str) else source
+    text = "\n".join(said) if any(said) else cells["program"]
+    return place, cells.get("id"), source, None if image is None else str(image), text
+
+
+def _listed(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise InputError(f"A scene cannot be, or hold, a {type(value).__name__}. Give a path, a PIL image or JSON.")
+    return value.tolist()
 
 
 def _world(scenes: Scenes, name: str) -> World:

@@ -17,11 +17,11 @@ _LIKELY = 0.5
 
 
 def is_clevr(picture: Image) -> bool:
-    """Whether it is wider than tall, and mostly the even, middle grey of CLEVR's floor, out to the corners."""
+    """Whether it is no taller than wide, and mostly the even, middle grey of CLEVR's floor, out to the corners."""
     pixels = np.asarray(picture.resize((60, 40)), dtype=np.float32)
     level = pixels.mean(axis=2)
     floor = (np.ptp(pixels, axis=2) < 22) & (level > 70) & (level < 175) & (np.hypot(*np.gradient(level)) < 4)
-    framed = 1.25 < picture.width / picture.height < 1.6
+    framed = 0.95 < picture.width / picture.height < 1.6
     return bool(framed and floor.mean() > 0.4 and floor[:2].mean() > 0.85 and floor[-2:].mean() > 0.6)
 
 

@@ -70,9 +70,9 @@ class Vocabulary:
             for phrase in phrases:
                 if (name := noun(phrase)).lemma in lexicon().words:
                     return phrase, [(Symbol("NOUN", Head("name", name.lemma, name.number == "plural")),)]
-        close = process.extractOne(word, [*self._own, *_fixed_entries()], score_cutoff=80, scorer=fuzz.ratio)
+        close = process.extractOne(word, [*self._own, *_fixed_entries()], score_cutoff=86, scorer=fuzz.ratio)
         names = sorted({name for thing in self._world.things for name in thing.said("name") or thing.said("shape")})
-        hint = f"Did you mean {close[0]!r}?" if close else f"This scene has: {', '.join(names[:40]) or 'nothing'}."
+        hint = f"Did you mean {close[0]!r}?" if close else f"Its things are: {', '.join(names[:40]) or 'nothing'}."
         raise InputError(f"The word {typed[0]!r:.40} is neither in the scene nor in the grammar. {hint}")
 
 

@@ -38,6 +38,14 @@ def adjective(text: str) -> str:
     return meanings("synonyms").get(plain(text), plain(text))
 
 
+def block_value(text: str) -> str:
+    """
+    >>> [block_value(own) for own in ("Grey", "big", "shiny", "ball")]
+    ['gray', 'large', 'metal', 'sphere']
+    """
+    return (meanings("block_adjectives") | meanings("block_nouns")).get(adjective(text), adjective(text))
+
+
 def kind_of(value: str) -> str:
     """
     >>> kind_of("dark brown"), kind_of("large"), kind_of("sliced")

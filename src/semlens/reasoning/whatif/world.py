@@ -1,6 +1,7 @@
 """A scene as actions edit it. What a text or a source leaves unsaid is `Open`."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from semlens.reasoning.whatif import words
 
 # The axis of each direction, and the way along it.
 DIRECTIONS = {"left": (0, -1), "right": (0, 1), "front": (1, -1), "behind": (1, 1)}
+_OFF_THE_FLOOR = 0.85
 PHOTO_KINDS = ("name", "color", "size", "material", "shape", "trait")
 
 
@@ -79,18 +81,27 @@ class World:
         return {"id": thing.id, "name": next(iter(thing.said("name")), None), "attributes": attributes}
 
 
-def block_world(blocks: Iterable[Block]) -> World:
-    things = tuple(
-        Thing(index, {kind: (own.attributes[kind],) for kind in BLOCK_VALUES}, own.position or _anywhere())
-        for index, own in enumerate(blocks)
-    )
-    return World(things, added=len(things))
+def block_world(blocks: Sequence[Block]) -> World:
+    """An object that is off the floor rests on those that stand under it."""
+    things = [
+        Thing(
+            at, {kind: (words.block_value(own.attributes[kind]),) for kind in BLOCK_VALUES}, own.position or _anywhere()
+        )
+        for at, own in enumerate(blocks)
+    ]
+    placed: set[Edge] = set()
+    for top, own in ((at, own) for at, own in enumerate(blocks) if own.height > _OFF_THE_FLOOR):
+        near = (at for at, other in enumerate(blocks) if math.dist(own.position or (), other.position or ()) < 0.5)
+        if below := sorted((at for at in near if blocks[at].height < own.height), key=lambda at: blocks[at].height):
+            placed |= entailed(top, "on", below[-1]).union(*(entailed(top, "above", at) for at in below))
+            things[top] = replace(things[top], position=things[below[0]].position)
+    return World(tuple(things), placed=frozenset(placed), added=len(things))
 
 
 def world_of(scene: Scene) -> World:
     """A source with no attributes at all, or no relations, says nothing of them. Any other lists all that hold."""
     if scene.searched == SHAPES and all(len(own.attributes) == 3 and own.xyxy for own in scene.entities):
-        return block_world(_block(own.name, own.attributes, own.xyxy) for own in scene.entities if own.xyxy)
+        return block_world([_block(own.name, own.attributes, own.xyxy) for own in scene.entities if own.xyxy])
     described = any(entity.attributes for entity in scene.entities)
     things = []
     for index, entity in enumerate(scene.entities):
@@ -122,7 +133,8 @@ def entailed(subject: int, predicate: str, other: int) -> set[Edge]:
 
 
 def _anywhere() -> tuple[Open, Open]:
-    return Open("where the objects are"), Open("where the objects are")
+    what = "where the objects are (3d_coords with directions, or pixel_coords)"
+    return Open(what), Open(what)
 
 
 def _block(shape: str, attributes: Iterable[str], box: Corners) -> Block:
