@@ -18,7 +18,7 @@ from semlens.runtime.vectors import kept_vectors
 ADAPTER = Path(__file__).with_name("data") / "adapter"
 _NEIGHBOURS, _MOST_RETRIEVED = 5, 12
 # Retrieved phrases have no say of their own below this likeness of events, and this share for the same event.
-_FAINT, _MOST_SAY, _SHARPNESS = 0.5, 0.9, 15
+_FAINT, _MOST_SAY, _SHARPNESS = 0.75, 0.9, 15
 
 
 class Phrase(NamedTuple):

@@ -8,7 +8,7 @@ from functools import lru_cache
 from semlens.reasoning.commonsense.events import NONE
 
 # Each word makes a phrase less likely, so a search finds short ones. This gives back part of that, as a log.
-_FOR_A_WORD = 1.0
+_FOR_A_WORD = 0.6
 # The start of a phrase, such as "to be", agrees with many, so one may only be chosen if it is fairly likely itself.
 _FAIRLY_LIKELY = 0.1
 _UNFINISHED = re.compile(
