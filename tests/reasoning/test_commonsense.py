@@ -149,6 +149,7 @@ def test_a_batch_mixes_videos_and_captions_and_keeps_the_line_of_a_damaged_file(
         ("The video shows a man riding a horse", "a man is riding a horse", "he"),
         ("He's fixing a car", "he is fixing a car", "he"),
         ("John is playing the guitar", "John is playing the guitar", "they"),
+        ("A red car has a stripe down the middle", "a red car has a stripe down the middle ", "they"),
         ("Chef cuts meat", "a chef cuts meat", "they"),
         ("A man wearing a hat is cooking.", "a man wearing a hat is cooking", "he"),
         ("A baseball player swinging a bat", "a baseball player is swinging a bat", "they"),

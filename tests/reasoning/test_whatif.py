@@ -171,6 +171,7 @@ def test_a_stored_scene_may_be_stacked_and_use_synonyms():
     scene = clevr(("big grey shiny block", 0, 0), ("tiny red matte ball", 0.1, 0))
     scene["objects"][1]["3d_coords"][2] = 1.75
     assert answer("What color is the thing on the large gray metal cube?", [scene]) == "red"
+    assert answer("Add a pink cone. Count the pink cones.", clevr(("small Pink rubber cone", 0, 0))) == 2
 
 
 def test_a_source_without_attributes_or_relations_is_not_taken_to_deny_them(eyes):

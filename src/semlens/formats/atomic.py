@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,15 +32,19 @@ def read_atomic(*paths: Path) -> Inferences:
         wide = any(map(_WIDE_HEADER.search, read_head(path).splitlines()[:5]))
         rows = _wide(path) if wide else (row[:3] for row in read_triples(path, skip_incomplete=True) if row[3] > 0)
         useful = False
-        for event, relation, tail in rows:
-            if (kind := KINDS.get(relation.lower())) and tail.strip(" .").lower() not in ("none", ""):
-                found[kind].setdefault(event, []).append(tail.strip())
+        for event, relation, tail in (map(_plain, row) for row in rows):
+            if (kind := KINDS.get(relation.lower())) and tail.lower() not in ("none", ""):
+                found[kind].setdefault(event, []).append(tail)
                 useful = True
         if not useful:
             raise InputError(
                 f"{path} has no xIntent, xEffect or xAttr. Write an event, one of those and a phrase a line."
             )
     return found
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace("\u2019", "'").strip(" .")
 
 
 def _wide(path: Path) -> Iterator[tuple[str, str, str]]:

@@ -26,6 +26,7 @@ BLOCK_VALUES = {
 _CAMERA_AWAY, _CAMERA_UP = 9.9, 5.36
 _COSINE, _SINE = (own / math.hypot(_CAMERA_AWAY, _CAMERA_UP) for own in (_CAMERA_AWAY, _CAMERA_UP))
 
+_Word = Annotated[str, msgspec.Meta(pattern=r"\w")]
 _Pixel = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
 
 
@@ -51,10 +52,10 @@ class Block(NamedTuple):
 
 
 class _Placed(msgspec.Struct, gc=False):
-    color: str
-    size: str
-    shape: str
-    material: str
+    color: _Word
+    size: _Word
+    shape: _Word
+    material: _Word
     coords: tuple[_Pixel, _Pixel, _Pixel] | None = msgspec.field(default=None, name="3d_coords")
     pixel_coords: tuple[_Pixel, _Pixel, _Pixel] | None = None
 

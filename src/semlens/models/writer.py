@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import torch
@@ -18,7 +19,9 @@ from torch import Tensor
 from semlens.core import ModelError
 from semlens.models import cpu_kernels
 from semlens.models.checkpoint import Checkpoint, quiet
+from semlens.models.cpu_attention import additive_mask
 from semlens.models.options import ModelOptions
+from semlens.models.token_tree import TokenTree
 
 _EXAMPLE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 _WIDTH, _STEPS, _LONGEST_OFFER = 10, 7, 12
@@ -58,14 +61,15 @@ class Writer:
     @torch.inference_mode()
     def finish(self, prompts: Sequence[str], offered: Sequence[Iterable[str]]) -> list[dict[str, float]]:
         """For each prompt, the log probability of phrases that end its sentence: the likeliest, and those offered."""
-        forest = _Forest(self._model)
-        ends = [forest.add(self._tokenizer(prompt, split_special_tokens=True)["input_ids"]) for prompt in prompts]
+        reading = _Reading(self._model)
+        tree, scores = reading.tree, reading.after
+        ends = [tree.add(self._tokenizer(prompt, split_special_tokens=True)["input_ids"]) for prompt in prompts]
         offers = [[tuple(self._ids(f" {text}")) for text in own] for own in offered]
         paths = [
-            {tokens: [end, *forest.chain(tokens, end)] for tokens in own if len(tokens) <= _LONGEST_OFFER}
+            {tokens: reading.path(tokens, end) for tokens in own if len(tokens) <= _LONGEST_OFFER}
             for end, own in zip(ends, offers, strict=True)
         ]
-        scores = forest.run({*ends, *(place for own in paths for path in own.values() for place in path)})
+        reading.read([*ends, *(place for own in paths for path in own.values() for place in path)])
         finished = [
             {
                 tokens: sum(float(scores[at][token]) for at, token in zip(path, tokens, strict=False))
@@ -85,10 +89,10 @@ class Writer:
                             heapq.heappush(heap, _Prefix(prefix.cost - score, (*prefix.tokens, token), place))
                 best = [heapq.heappop(heap) for _ in range(min(_WIDTH, len(heap)) * (step < _STEPS))]
                 hopeful = (own for own in best if own.cost < _HOPELESS - min(heapq.nlargest(2, done.values())))
-                fresh[:] = [(own, forest.add(own.tokens[-1:], own.parent)) for own in hopeful]
+                fresh[:] = [(own, tree.add(own.tokens[-1:], own.parent)) for own in hopeful]
             if not any(grown):
                 break
-            scores = forest.run({place for fresh in grown for _, place in fresh})
+            reading.read(place for fresh in grown for _, place in fresh)
         return [{self._text(tokens).strip(): score for tokens, score in done.items() if tokens} for done in finished]
 
     def _ids(self, text: str) -> list[int]:
@@ -102,40 +106,34 @@ class Writer:
         return float(scores[self._stops].logsumexp(0))
 
 
-class _Forest:
+class _Reading:
+    """A tree of tokens that the model reads as it grows. `after` a node are the log probabilities of the next token."""
+
     def __init__(self, model: transformers.PreTrainedModel) -> None:
-        self._model, self._cache, self._read = model, transformers.DynamicCache(), 0
-        self._tokens: list[int] = []
-        self._lines: list[list[int]] = []
+        self._model, self._cache, self._done = model, transformers.DynamicCache(), 0
+        self.tree, self.after = TokenTree(), dict[int, Tensor]()
 
-    def chain(self, tokens: Sequence[int], parent: int | None) -> range:
-        """Add tokens after the one at `parent`, and give their places."""
-        line = [] if parent is None else self._lines[parent]
-        places = range(len(self._tokens), len(self._tokens) + len(tokens))
-        self._tokens += tokens
-        self._lines += ([*line, *range(places.start, place + 1)] for place in places)
-        return places
+    def path(self, tokens: Sequence[int], node: int) -> list[int]:
+        return list(accumulate(tokens, lambda parent, token: self.tree.add([token], parent), initial=node))
 
-    def add(self, tokens: Sequence[int], parent: int | None = None) -> int:
-        return self.chain(tokens, parent)[-1]
-
-    def run(self, wanted: set[int]) -> dict[int, Tensor]:
-        """Read what was added, and give the log probabilities of the token after each wanted place."""
-        lines, places, device = self._lines[self._read :], sorted(wanted), self._model.device
-        mask = torch.full((len(lines), len(self._tokens)), -math.inf, dtype=self._model.dtype)
-        for row, line in enumerate(lines):
-            mask[row, line] = 0
+    def read(self, wanted: Iterable[int]) -> None:
+        tree, done, device = self.tree, self._done, self._model.device
+        if not (nodes := sorted({*wanted} - self.after.keys())):
+            return
+        ids, places = torch.tensor([[tree.tokens[done:]], [tree.depths[done:]]], device=device)
+        mask = additive_mask(torch.from_numpy(tree.visible(done)).to(device), self._model.dtype)[None, None]
+        kept = torch.tensor(nodes, device=device) - done
         with quiet():
-            logits = self._model(
-                input_ids=torch.tensor([self._tokens[self._read :]], device=device),
-                position_ids=torch.tensor([[len(line) - 1 for line in lines]], device=device),
-                attention_mask=mask[None, None].to(device),
+            output = self._model(
+                input_ids=ids,
+                attention_mask=mask,
+                position_ids=places,
                 cache=self._cache,
                 use_cache=True,
-                logits_to_keep=torch.tensor(places, device=device) - self._read,
-            ).logits[0]
-        self._read = len(self._tokens)
-        return dict(zip(places, logits.float().log_softmax(-1).cpu(), strict=True))
+                logits_to_keep=kept,
+            )
+        self.after |= dict(zip(nodes, output.logits[0].float().log_softmax(-1).cpu(), strict=True))
+        self._done = len(tree)
 
 
 @lru_cache(maxsize=1)

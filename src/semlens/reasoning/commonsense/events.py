@@ -117,6 +117,8 @@ def _head(words: list[str]) -> int | None:
             start = found[0].count(" ")
     head = None
     for at, word in enumerate(words[start:], start):
+        if at > start and (word in (*_BE, "has", "have") or {"A", "THE", "PREP"} & {*tags(word)}):
+            break
         if _is_doer(word) and (head is None or likeliest(word) in ("N", "NS")):
             head = at
         elif head is not None or (at > 0 and not _NAMING & {*tags(word)} and "VG" not in tags(word)):

@@ -146,7 +146,7 @@ class Storyteller:
 def _fitting(kind: str, phrases: list[Phrase], event: Event) -> list[Phrase]:
     """Those that a sentence can be made of come first, and then those that say more than the caption does."""
     fits = {"intention": lambda text: text.startswith("to "), "effect": is_verbal}.get(kind, bool)
-    said = {"to", "the", "a", "an", "be", *map(base_form, event.deed.lower().split())}
+    said = {"to", "the", "a", "an", "be", *map(base_form, re.findall(r"\w+", event.deed.lower()))}
 
     def faults(phrase: Phrase) -> tuple[bool, bool]:
         return not fits(phrase.text), said.issuperset(map(base_form, phrase.text.split()))

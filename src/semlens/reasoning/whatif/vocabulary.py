@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -42,7 +42,7 @@ type Entries = dict[str, list[Reading]]
 
 class Vocabulary:
     def __init__(self, world: World) -> None:
-        self._world, self._own = world, _block_entries() if world.blocks else _photo_entries(world)
+        self._world, self._own = world, _block_entries(_unusual(world)) if world.blocks else _photo_entries(world)
 
     def choices(self, sentence: str) -> list[list[Reading]]:
         """The readings of each stretch of words. The longest known phrase is taken."""
@@ -127,12 +127,20 @@ def _enter_adjectives(entries: Entries, kinds: dict[str, str], *tables: str) -> 
         _enter(entries, [*own, *synonyms], Symbol("ADJECTIVE", (kind, value)))
 
 
-@cache
-def _block_entries() -> Entries:
+def _unusual(world: World) -> frozenset[tuple[str, str]]:
+    """A scene in CLEVR's layout may have pink things, or cones."""
+    own = ((kind, value) for thing in world.things for kind in BLOCK_VALUES for value in thing.said(kind))
+    return frozenset((kind, value) for kind, value in own if value not in BLOCK_VALUES[kind])
+
+
+@lru_cache(maxsize=64)
+def _block_entries(unusual: frozenset[tuple[str, str]]) -> Entries:
     entries: Entries = {}
+    shapes = words.meanings("block_nouns") | {value: value for kind, value in unusual if kind == "shape"}
     kinds = {value: kind for kind, values in BLOCK_VALUES.items() for value in values}
+    kinds |= {value: kind for kind, value in sorted(unusual) if kind != "shape"}
     _enter_adjectives(entries, kinds, "synonyms", "block_adjectives")
-    for (word, shape), plural in product(words.meanings("block_nouns").items(), (False, True)):
+    for (word, shape), plural in product(shapes.items(), (False, True)):
         _enter(entries, [word + "s" * plural], Symbol("NOUN", Head("shape", shape, plural)))
     return entries
 

@@ -1,5 +1,6 @@
 """The tables of `data/words.toml`."""
 
+import unicodedata
 from functools import cache
 from itertools import product
 
@@ -31,7 +32,7 @@ def meanings(name: str) -> dict[str, str]:
 
 
 def plain(text: str) -> str:
-    return " ".join(text.lower().replace("_", " ").replace("-", " ").split())
+    return " ".join(unicodedata.normalize("NFKC", text).lower().strip(" .").replace("_", " ").replace("-", " ").split())
 
 
 def adjective(text: str) -> str:
