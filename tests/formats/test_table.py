@@ -71,7 +71,7 @@ def test_vlmevalkit(write, name):
     one, two = dataset.samples
     assert (one.name, one.read(), two.name, two.read(), two.exists()) == ("index-2", ONE, "index-3", TWO, True)
     assert one.questions == (
-        Question("See the sign.\nWhich letter?", ("B",), ("B", "A"), "1", (("category", "ocr"),)),
+        Question("See the sign.\nWhich letter?", ("B",), ("B", "A"), "1", (("category", "ocr"),), "See the sign."),
         Question("How many?", ("3",), ("1", "3"), "2"),
     )
     assert two.questions == (Question("What?", ("tea", "chai"), id="3"), Question("When?", id="6"))

@@ -154,7 +154,7 @@ def test_a_batch_mixes_videos_and_captions_and_keeps_the_line_of_a_damaged_file(
         ("A man wearing a hat is cooking.", "a man wearing a hat is cooking", "he"),
         ("A baseball player swinging a bat", "a baseball player is swinging a bat", "they"),
         ("A GIRL ON A SWING", "a girl is on a swing", "she"),
-        ("A close up of a cat sleeping", "a close up of a cat is sleeping", "it"),
+        ("A close up of a cat sleeping", "a cat is sleeping", "it"),
     ],
 )
 def test_captions_become_sentences(caption, sentence, pronoun):

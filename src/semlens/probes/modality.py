@@ -15,7 +15,7 @@ from semlens.probes.presences import Contrast, contrasts
 
 ABOUT = (
     "A question about a picture and a passage is asked with both, with a blank picture, and with no passage. A model "
-    "that reads both does well only with both."
+    "that reads both does well only with both. Where the passage gives a rule, what it sees settles the answer."
 )
 NEEDS = "questions with a passage, or labelled objects"
 BOTH, NO_IMAGE, NO_PASSAGE = ("passage", "rule", "lookup"), "no_image", "no_passage"

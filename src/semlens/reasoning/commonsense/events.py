@@ -17,9 +17,10 @@ from semlens.reasoning.describing.sentences import listing, sentence
 NONE = "none"
 _FRAMING = re.compile(
     r"(?i)^(?:there (?:is|are) |(?:the|this) (?:video|clip|image|picture|photo) (?:shows|depicts|is of) "
-    r"|(?:in|on|at) [\w ]{1,30}, )"
+    r"|(?:an? )?(?:video|clip|image|picture|photo|close[ -]?up) of |(?:in|on|at) [\w ]{1,30}, )"
 )
 _BE = ("am", "is", "are", "was", "were")
+_SEEN = ["can", "be", "seen"]
 _NAMING = {"A", "THE", "NUM", "N", "NS", "ADJ", "COLOUR", "NAME", "OWNER"}
 
 
@@ -74,9 +75,9 @@ def event_of(caption: str) -> Event:
     verb = next((at for at in range(head + 1, len(words)) if _is_verb(lower, at, head, several)), None)
     be = "are" if several else "is"
     if verb is None:
-        subject, predicate = words[: head + 1], [be, *(words[head + 1 :] or ["there"])]
+        subject, predicate = words[: head + 1], [be, *words[head + 1 :]] if words[head + 1 :] else _SEEN
         if "and" in lower[head : head + 2] or lower[head + 1 : head + 2] in (["with"], ["of"]):
-            subject, predicate = words, [be, "there"]
+            subject, predicate = words, _SEEN
     else:
         subject, predicate = words[:verb], [be] * ("VG" in tags(lower[verb])) + words[verb:]
     bare = lower[0] not in (*_listed("anyone"), "he", "she") and not {"A", "THE", "NUM", "OWNER"} & {*tags(lower[0])}
