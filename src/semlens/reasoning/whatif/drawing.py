@@ -108,9 +108,8 @@ def _blocks(axes: Axes, world: World, fates: dict[int, str], places: dict[int, t
         _solid(axes, thing, x, y, scale * radii[thing.id], style)
         unsaid = [kind for kind in world.kinds if not thing.said(kind)]
         label = " ".join([f"#{thing.id}", fates[thing.id], f"(any {', '.join(unsaid)})" * bool(unsaid)])
-        _tag(
-            axes, x, y + 0.6 * scale * radii[thing.id], " ".join(label.split()), fates[thing.id], ha="center", va="top"
-        )
+        # On top, which nearer things are least likely to hide.
+        _tag(axes, x, y - scale * radii[thing.id], " ".join(label.split()), fates[thing.id], ha="center", va="bottom")
         axes.set_ylim(top=min(axes.get_ylim()[1], y - 1.6 * scale * radii[thing.id]))
 
 
