@@ -49,7 +49,7 @@ def _plain(text: str) -> str:
 
 def _wide(path: Path) -> Iterator[tuple[str, str, str]]:
     for record in open_table(path, _WIDE)[1]:
-        cells = {name: str(record.cells[spelled]) for name, spelled in plain_names(record.cells)}
+        cells = {name: str(cell) for name, cell in record.plain.items()}
         try:
             for relation in KINDS.keys() & cells.keys():
                 listed = cells[relation].startswith("[")

@@ -1,12 +1,13 @@
 """The files of `--batch`: JSON Lines, with paths that start from the file's folder."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from semlens.core import InputError
 from semlens.formats.cells import as_file_name, as_text
-from semlens.formats.columns import columns_of, lacking, plain_names
+from semlens.formats.columns import columns_of, lacking
 from semlens.formats.dataset import Question, Sample
 from semlens.formats.json_records import open_json
 from semlens.formats.listing import check_count, checked
@@ -69,36 +70,38 @@ class Told(NamedTuple):
     question: str | None = None
 
 
+def batch_records(path: Path, example: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The place and the plainly named cells of each record. There is at least one."""
+    number = 0
+    for number, record in enumerate(open_json(path, read_text(path), example)[1], 1):
+        check_count(number, record.place)
+        yield record.place, record.plain
+    if not number:
+        raise InputError(f"{path} is empty. Write a line {example} for each item.")
+
+
 def read_told(path: Path, with_texts: bool) -> list[Told]:
     """Only `with_texts` do a record's caption and question count. All the files exist."""
     items, example = list[Told](), '{"image": ...} or {"video": ...}'
-    for number, record in enumerate(open_json(path, read_text(path), example)[1], 1):
-        check_count(number, record.place)
-        cells = {name: record.cells[spelled] for name, spelled in plain_names(record.cells)}
+    for place, cells in batch_records(path, example):
         texts = [cells.get(name) or None if with_texts else None for name in ("caption", "question")]
         if not all(isinstance(text, str | None) for text in texts):
-            raise InputError(f"{record.place}: give one caption and one question, each as text.")
+            raise InputError(f"{place}: give one caption and one question, each as text.")
         caption, question = (text if isinstance(text, str) else None for text in texts)
         if not (value := cells.get("video") or cells.get("image")) and not caption:
-            raise InputError(f"{record.place} has no image. Write each record as {example}.")
-        named = _located(path, record.place, value) if value else [(None, None)]
+            raise InputError(f"{place} has no image. Write each record as {example}.")
+        named = _located(path, place, value) if value else [(None, None)]
         items += (Told(name, file, caption, question) for name, file in named)
-    if not items:
-        raise InputError(f"{path} is empty. Write a line {example} for each item.")
     return items
 
 
 def read_field(path: Path, *names: str) -> list[tuple[str, Any]]:
     """The place of each record, and its value under the first of these names that it has."""
     example, found = f'{{"{names[0]}": ...}}', []
-    for number, record in enumerate(open_json(path, read_text(path), example)[1], 1):
-        check_count(number, record.place)
-        spelled = dict(plain_names(record.cells))
-        if not (value := next((record.cells[spelled[name]] for name in names if name in spelled), None)):
-            raise InputError(f"{record.place} has no {names[0]}. Write each record as {example}.")
-        found.append((record.place, value))
-    if not found:
-        raise InputError(f"{path} is empty. Write a line {example} for each item.")
+    for place, cells in batch_records(path, example):
+        if not (value := next((cells[name] for name in names if name in cells), None)):
+            raise InputError(f"{place} has no {names[0]}. Write each record as {example}.")
+        found.append((place, value))
     return found
 
 

@@ -98,16 +98,19 @@ def read_blocks(text: str) -> dict[str, list[Block]]:
                 raise ValueError(f"{name!r} is listed twice")
         except (ValueError, RecursionError) as error:
             raise ValueError(f"{error} in {place}") from error
-        positions = [_position(layout, at) for at in range(len(layout.objects))]
+        positions = _positions(layout)
+        placed = all(positions)
         scenes[name] = [
             Block(
-                {kind: getattr(own, kind) for kind in BLOCK_VALUES},
-                at,
-                own.coords[2] if own.coords and all(positions) else 0,
+                {kind: getattr(own, kind) for kind in BLOCK_VALUES}, at, own.coords[2] if own.coords and placed else 0
             )
             for own, at in zip(layout.objects, positions, strict=True)
         ]
     return scenes
+
+
+def is_clevr(scene: Scene) -> bool:
+    return scene.searched == SHAPES and all(len(own.attributes) == 3 for own in scene.entities)
 
 
 def floor_position(x: float, y: float, size: str) -> tuple[float, float]:
@@ -124,16 +127,16 @@ def projected(across: float, away: float, up: float) -> tuple[float, float, floa
     return _WIDTH / 2 + scale * across, _HEIGHT / 2 + scale * (drop * _COSINE - far * _SINE), scale
 
 
-def _position(layout: _Layout, index: int) -> tuple[float, float] | None:
-    own, listed = layout.objects[index], [layout.relationships.get(side, []) for side in ("left", "front")]
-    if all(other.coords for other in layout.objects) and own.coords and {"right", "behind"} <= set(layout.directions):
-        return math.sumprod(own.coords, layout.directions["right"]), math.sumprod(
-            own.coords, layout.directions["behind"]
-        )
-    if all(len(side) == len(layout.objects) for side in listed):
-        across, away = (1.2 * (len(side[index]) - len(side) / 2) for side in listed)
-        return across, away
-    return floor_position(*own.pixel_coords[:2], own.size) if own.pixel_coords else None
+def _positions(layout: _Layout) -> list[tuple[float, float] | None]:
+    objects, listed = layout.objects, [layout.relationships.get(side, []) for side in ("left", "front")]
+    coords = [own.coords for own in objects if own.coords]
+    if len(coords) == len(objects) and {"right", "behind"} <= set(layout.directions):
+        right, behind = layout.directions["right"], layout.directions["behind"]
+        return [(math.sumprod(own, right), math.sumprod(own, behind)) for own in coords]
+    if all(len(side) == len(objects) for side in listed):
+        middle = len(objects) / 2
+        return [(1.2 * (len(left) - middle), 1.2 * (len(front) - middle)) for left, front in zip(*listed, strict=True)]
+    return [floor_position(*own.pixel_coords[:2], own.size) if own.pixel_coords else None for own in objects]
 
 
 def _records(text: str) -> list[tuple[str, str | msgspec.Raw]]:

@@ -26,6 +26,10 @@ class Question:
     # Training runs are known by the repr of their questions, which holds the passage already.
     passage: str = field(default="", repr=False)
 
+    @property
+    def without_passage(self) -> str:
+        return self.text.replace(self.passage, "", 1).strip()
+
 
 @dataclass(frozen=True, slots=True)
 class Sample:

@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from semlens.core import InputError
 from semlens.formats.captions import as_captions, describes
 from semlens.formats.cells import as_answers, as_file_name, as_images, as_text, as_types, untyped
 from semlens.formats.choices import Choice, as_slots, settle
-from semlens.formats.columns import Columns, columns_of, lacking
+from semlens.formats.columns import Columns, columns_of, lacking, plain_names
 from semlens.formats.dataset import Dataset, Question
 from semlens.formats.listing import Listing, check_count, checked, optional
 from semlens.formats.llava import exchanges, without_marker
@@ -27,6 +27,11 @@ class Record(NamedTuple):
     cells: dict[str, object]
     typed: bool = True
     base: str = ""
+
+    @property
+    def plain(self) -> dict[str, Any]:
+        """The cells, by their names in lower case and with only letters and digits."""
+        return {name: self.cells[spelled] for name, spelled in plain_names(self.cells)}
 
 
 @dataclass(slots=True)

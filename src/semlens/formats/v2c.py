@@ -25,7 +25,7 @@ def read_v2c(path: Path) -> list[Annotation]:
     annotations: list[Annotation] = []
     for record in open_json(path, read_text(path), _EXAMPLE)[1]:
         try:
-            cells = {name: record.cells[spelled] for name, spelled in plain_names(record.cells)}
+            cells = record.plain
             if (video := cells.get("video", cells.get("videoid"))) is not None:
                 annotations += _annotations(str(video), record.cells)
             else:

@@ -50,7 +50,7 @@ def generate(context: Context) -> list[Probe]:
     for number, (own, family, tie) in enumerate(items or _joint(context), 1):
         queries = [replace(given_query(context.image, own), family=family, form=family, source=None)]
         if context.view:
-            bare = given_query(context.image, replace(own, text=own.text.replace(own.passage, "", 1).strip()))
+            bare = given_query(context.image, replace(own, text=own.without_passage))
             queries.append(replace(queries[0], label=None, family=NO_IMAGE, edit=blank))
             queries.append(replace(bare, choices=queries[0].choices, label=None, family=NO_PASSAGE, source=None))
         rules: tuple[Rule, ...] = ()

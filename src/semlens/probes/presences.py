@@ -1,11 +1,11 @@
 """Things that a picture shows and things that it lacks, for probes whose answer turns on one of them."""
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 from semlens.core import Scene
-from semlens.formats.clevr import BLOCK_VALUES, SHAPES
+from semlens.formats.clevr import BLOCK_VALUES, SHAPES, is_clevr
 from semlens.knowledge import related
 from semlens.knowledge.naming import confusable
 from semlens.language import Noun, noun
@@ -21,10 +21,6 @@ class Contrast(NamedTuple):
     others: list[Noun]
     missing: list[Noun]
     labelled: bool = True
-
-
-def is_clevr(scene: Scene | None) -> bool:
-    return scene is not None and scene.searched == SHAPES and all(len(own.attributes) == 3 for own in scene.entities)
 
 
 def apart(first: Noun, second: Noun) -> bool:
@@ -52,7 +48,7 @@ def contrasts(context: Context) -> Iterator[Contrast]:
     elif context.must_balance:
         present, absent = [], []
     else:
-        present, absent = list(own.shows), [name for name, _ in zip(context.plausibly_absent(), range(4), strict=False)]
+        present, absent = list(own.shows), list(islice(context.plausibly_absent(), 4))
     if not (present and absent):
         context.declined["nothing is surely there, or surely not"] += 1
     for pair in zip(rng.sample(present, len(present)), rng.sample(absent, len(absent)), strict=False):

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from semlens.core import Atom, Formula, Probe, yes_or_no
 from semlens.formats import Sample
+from semlens.formats.clevr import is_clevr
 from semlens.language import Noun, question
 from semlens.probes.context import Context
-from semlens.probes.presences import Contrast, apart, contrasts, is_clevr
+from semlens.probes.presences import Contrast, apart, contrasts
 from semlens.probes.sheet import Sheet
 from semlens.probes.whatif_blocks import block_questions
 

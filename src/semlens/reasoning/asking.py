@@ -138,7 +138,7 @@ def _joined(image: Pictures) -> Image:
 
 def _read(view: ConsistentView, question: Question) -> dict[str, Any]:
     """A question with a passage or with choices is not taken apart."""
-    text, alone = question.text, question.text.replace(question.passage, "", 1).strip()
+    text, alone = question.text, question.without_passage
     if question.options:
         shares, reply = scored(view, OpenQuestion(text, question.options))
         lines = [f"{share:.2f} {option}" for option, share in sorted(shares.items(), key=lambda own: -own[1])]

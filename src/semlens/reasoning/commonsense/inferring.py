@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,7 +76,7 @@ class Inferrer:
         for kind in kinds:
             stored, found = self._knowledge[kind], dict[str, _Retrieved]()
             near = (index for index in order if self._events[index] in stored)
-            for index, _ in zip(near, range(_NEIGHBOURS), strict=False):
+            for index in islice(near, _NEIGHBOURS):
                 for text in (tidied(kind, tail) for tail in stored[self._events[index]]):
                     if len(found) < _MOST_RETRIEVED and text not in ("", NONE):
                         found.setdefault(text, _Retrieved(self._events[index], min(float(likeness[index]), 1)))

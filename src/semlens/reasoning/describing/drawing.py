@@ -1,8 +1,6 @@
 """The graph beside its photo: events and relations, then entities, then traits, inside the scene."""
 
-import io
 import textwrap
-import warnings
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -11,6 +9,7 @@ from PIL.Image import Image
 
 from semlens.models.options import shrunk
 from semlens.reasoning.describing.graph import MARK
+from semlens.reasoning.figures import saved
 
 # Okabe and Ito's, which colour-blind readers can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -68,8 +67,4 @@ def drawn(picture: Image, result: dict[str, Any], kind: str = "png") -> bytes:
         link = node(_LINKS, (index + 0.5) / len(links), text, _GREY, linewidth=1, **style)
         for along, (role, entity) in zip((0.2, 0.5), roles.items(), strict=False):
             edge(link, nodes[entity], role, along)
-    file = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(file, format=kind, dpi=100, metadata={"Creator": MARK})
-    return file.getvalue()
+    return saved(figure, kind, MARK)

@@ -1,12 +1,12 @@
 """`describe`: from pictures to graphs and sentences."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from PIL.Image import Image
 
-from semlens.core import ImageError, InputError
+from semlens.core import InputError
 from semlens.formats.images import Picture, as_picture
 from semlens.knowledge.sources import Sources, load_knowledge
 from semlens.models import Model
@@ -44,14 +44,6 @@ class Describer:
         description = self.graph(percepts)
         caption = self.words(description, self._method)
         return {"caption": caption, **description.to_json(), "model_caption": percepts.caption or None}
-
-    def each(self, images: Iterable[tuple[str, Path]]) -> Iterator[dict[str, Any]]:
-        """A result for each name and file. One whose image is damaged has an `error`."""
-        for name, path in images:
-            try:
-                yield {"image": name, **self(path)}
-            except ImageError as error:
-                yield {"image": name, "caption": None, "triples": [], "error": str(error)}
 
     def graph(self, percepts: Percepts) -> Description:
         return assemble(percepts, revise(percepts, self.knowledge), self.knowledge)

@@ -1,8 +1,6 @@
 """The scene before and after: CLEVR's objects in perspective, or boxes on the photo."""
 
-import io
 import textwrap
-import warnings
 from itertools import product
 from typing import Any
 
@@ -16,6 +14,7 @@ from PIL.Image import Image
 from semlens.core.scene import Corners
 from semlens.formats.clevr import RADII, projected
 from semlens.models.options import shrunk
+from semlens.reasoning.figures import saved
 from semlens.reasoning.whatif.world import Open, Thing, World
 
 _PAINT = {"gray": "#808080", "red": "#c22f2f", "blue": "#3558dd", "green": "#2b8a22", "brown": "#8b5a26",
@@ -56,11 +55,7 @@ def drawn(
         "Nothing changed.": before == after,
     }
     figure.supxlabel(" ".join(note for note, applies in notes.items() if applies), fontsize=9, color=_MARKS[""])
-    file = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(file, format=kind, dpi=100, metadata={"Creator": mark})
-    return file.getvalue()
+    return saved(figure, kind, mark)
 
 
 def _fate(old: Thing | None, new: Thing | None) -> str:

@@ -36,12 +36,12 @@ def remove(world: World, things: Iterable[Thing]) -> World:
     return replace(world, things=kept, placed=frozenset(placed))
 
 
-def change(world: World, things: Iterable[Thing], kind: str, values: tuple[str, ...] | Open) -> World:
+def change(world: World, things: Iterable[Thing], kind: str, values: tuple[str, ...]) -> World:
     """A thing has one colour afterwards, but any number of traits such as "wet"."""
 
     def changed(thing: Thing) -> Thing:
         kept = thing.said(kind) if kind == "trait" else ()
-        return replace(thing, traits={**thing.traits, kind: values if isinstance(values, Open) else (*kept, *values)})
+        return replace(thing, traits={**thing.traits, kind: (*kept, *values)})
 
     return world.updated(map(changed, things))
 
@@ -74,7 +74,7 @@ def swap(world: World, one: Thing, other: Thing) -> World:
     turned = {one.id: other.id, other.id: one.id}
 
     def exchanged(edges: frozenset[Edge]) -> frozenset[Edge]:
-        spatial = {edge for edge in edges if words.relation(edge[1], without_verb=True) in words.table("RELATION")}
+        spatial = {edge for edge in edges if words.is_of_place(edge[1])}
         return edges - spatial | {(turned.get(a, a), relation, turned.get(b, b)) for a, relation, b in spatial}
 
     things = replace(one, position=other.position, box=other.box), replace(other, position=one.position, box=one.box)
@@ -104,9 +104,7 @@ def _destination(
 def _lasts(edge: Edge, load: set[int]) -> bool:
     """Whether a stated relation still holds when these things move together. One that is not of place does."""
     subject, relation, other = edge
-    return (subject in load) == (other in load) or words.relation(relation, without_verb=True) not in words.table(
-        "RELATION"
-    )
+    return (subject in load) == (other in load) or not words.is_of_place(relation)
 
 
 def _blank(world: World, index: int, traits: list[tuple[str, str]]) -> Thing:

@@ -16,6 +16,7 @@ from semlens.reasoning.whatif.program import Node, NoMatch, Program
 from semlens.reasoning.whatif.world import DIRECTIONS, PHOTO_KINDS, Open, Thing, World
 
 _LISTED = 6
+_OF_A_KIND = ("filter", "same", "query", "transform", "copy")
 # Functions of answers: the type of their inputs, how many they take, and what they do.
 _PLAIN: dict[str, tuple[type, int, Callable[..., bool]]] = {
     "equal_integer": (int, 2, operator.eq),
@@ -65,7 +66,7 @@ class Run:
         for index, self.node in enumerate(program):
             inputs = [values[earlier] for earlier in self.node.inputs]
             name, _, self.kind = self.node.type.rpartition("_")
-            if self.kind not in self.start.kinds or name not in ("filter", "same", "query", "transform", "copy"):
+            if self.kind not in self.start.kinds or name not in _OF_A_KIND:
                 name, self.kind = self.node.type, ""
             taken, count, function = _PLAIN.get(name) or (*_signature(name, self.kind), getattr(self, f"_{name}", None))
             if not function or taken is None:
@@ -295,7 +296,7 @@ def _is_ruled_out(world: World, moved: Thing, edge: tuple[int, str, int]) -> boo
 def _signature(name: str, kind: str) -> tuple[Any, int]:
     """The type of a function's inputs and their number, or None if there is no such function."""
     method = vars(Run).get(f"_{name}") if name[:1].isalpha() else None
-    if method is None or (not kind and name in ("filter", "same", "query", "transform", "copy")):
+    if method is None or (not kind and name in _OF_A_KIND):
         return None, 0
     needed = [own for own in inspect.signature(method).parameters.values() if own.default is own.empty][1:]
     return (needed[0].annotation if needed else Things), len(needed)

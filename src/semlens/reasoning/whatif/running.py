@@ -11,12 +11,10 @@ from typing import Any, NamedTuple
 from PIL.Image import Image
 
 from semlens.core import InputError, Scene
+from semlens.formats.batches import batch_records
 from semlens.formats.cells import as_file_name
-from semlens.formats.columns import plain_names
 from semlens.formats.folder import is_image
 from semlens.formats.images import Picture, as_picture
-from semlens.formats.json_records import open_json
-from semlens.formats.listing import check_count
 from semlens.formats.locating import holds, usual_folders
 from semlens.formats.scenes import Scenes, chosen, read_scenes
 from semlens.formats.text import read_text
@@ -102,7 +100,8 @@ def whatif_batch(
 ) -> Iterator[dict[str, Any]]:
     """A result for each line. One that has no answer has an `error`, and one with no scene is only parsed."""
     stage = _Stage(detector, device)
-    for place, key, source, image, text in _items(Path(path)):
+    items = [_item(*record, Path(path).parent) for record in batch_records(Path(path), _EXAMPLE)]
+    for place, key, source, image, text in items:
         found: list[Program] = []
         try:
             world = World(()) if source is None else stage(source, image).world
@@ -111,18 +110,6 @@ def whatif_batch(
         except InputError as error:
             result = {"answer": None, "steps": steps_of(found[0]) if found else [], "error": f"{place}: {error}"}
         yield {"id": key, **result}
-
-
-def _items(path: Path) -> list[_Item]:
-    items = []
-    for number, record in enumerate(open_json(path, read_text(path), _EXAMPLE)[1], 1):
-        check_count(number, record.place)
-        items.append(
-            _item(record.place, {name: record.cells[own] for name, own in plain_names(record.cells)}, path.parent)
-        )
-    if not items:
-        raise InputError(f"{path} is empty. Write a line {_EXAMPLE} for each item.")
-    return items
 
 
 def _item(place: str, cells: dict[str, Any], folder: Path) -> _Item:

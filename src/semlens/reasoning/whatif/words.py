@@ -1,7 +1,7 @@
 """The tables of `data/words.toml`."""
 
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 
 from semlens.language.data_files import toml
@@ -39,6 +39,7 @@ def adjective(text: str) -> str:
     return meanings("synonyms").get(plain(text), plain(text))
 
 
+@lru_cache(maxsize=1024)
 def block_value(text: str) -> str:
     """
     >>> [block_value(own) for own in ("Grey", "big", "shiny", "ball")]
@@ -62,3 +63,7 @@ def relation(text: str, without_verb: bool = False) -> str:
     if without_verb and own not in known and rest in known and (rest != "by" or verb.endswith("ing")):
         return known[rest]
     return known.get(own, own)
+
+
+def is_of_place(text: str) -> bool:
+    return relation(text, without_verb=True) in table("RELATION")

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from semlens.core import Scene
 from semlens.core.scene import Corners
-from semlens.formats.clevr import BLOCK_VALUES, SHAPES, Block, floor_position
+from semlens.formats.clevr import BLOCK_VALUES, Block, floor_position, is_clevr
 from semlens.language import noun
 from semlens.reasoning.whatif import words
 
@@ -100,7 +100,7 @@ def block_world(blocks: Sequence[Block]) -> World:
 
 def world_of(scene: Scene) -> World:
     """A source with no attributes at all, or no relations, says nothing of them. Any other lists all that hold."""
-    if scene.searched == SHAPES and all(len(own.attributes) == 3 and own.xyxy for own in scene.entities):
+    if is_clevr(scene) and all(own.xyxy for own in scene.entities):
         return block_world([_block(own.name, own.attributes, own.xyxy) for own in scene.entities if own.xyxy])
     described = any(entity.attributes for entity in scene.entities)
     things = []
