@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from semlens.language.graphs import graph
     from semlens.language.rewriting import rewrite
     from semlens.models import load_model
+    from semlens.navigation.evaluation import nav_eval
+    from semlens.navigation.training import nav_train
+    from semlens.navigation.views import nav_views, view_scene
+    from semlens.navigation.watching import nav_watch
     from semlens.reasoning import ask, ask_batch, consistent, ensemble, project
     from semlens.reasoning.commonsense.running import Storyteller
     from semlens.reasoning.describing.running import Describer
@@ -64,6 +68,10 @@ __all__ = [
     "knowledge_show",
     "load_knowledge",
     "load_model",
+    "nav_eval",
+    "nav_train",
+    "nav_views",
+    "nav_watch",
     "negate",
     "parse",
     "project",
@@ -74,6 +82,7 @@ __all__ = [
     "riddle_batch",
     "serve",
     "train",
+    "view_scene",
     "whatif",
     "whatif_batch",
 ]
@@ -91,6 +100,10 @@ _HOMES = {
     "language.graphs": ("graph",),
     "language.rewriting": ("rewrite",),
     "models": ("load_model",),
+    "navigation.evaluation": ("nav_eval",),
+    "navigation.training": ("nav_train",),
+    "navigation.views": ("nav_views", "view_scene"),
+    "navigation.watching": ("nav_watch",),
     "reasoning": ("ask", "ask_batch", "consistent", "ensemble", "project"),
     "reasoning.programs": ("psl",),
     "knowledge.sources": ("knowledge_build", "knowledge_show", "load_knowledge"),

@@ -18,6 +18,7 @@ from semlens.cli.graphs import graph
 from semlens.cli.imagining import whatif
 from semlens.cli.knowing import knowledge, riddle
 from semlens.cli.language import negate, parse
+from semlens.cli.navigating import nav
 from semlens.cli.resplitting import resplit
 from semlens.cli.rewriting import rewrite
 from semlens.cli.serving import serve
@@ -32,6 +33,7 @@ for command in (audit, compare, train, augment, resplit, ask, negate, parse, rew
 app.add_typer(caption, name="caption")
 app.add_typer(commonsense, name="commonsense")
 app.add_typer(knowledge, name="knowledge")
+app.add_typer(nav, name="nav")
 
 
 def _print_version(asked: bool) -> None:

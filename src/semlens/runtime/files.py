@@ -38,9 +38,9 @@ def picture_kind(path: Path) -> str:
     return kind
 
 
-def check_own(path: Path, mark: str) -> None:
+def check_own(path: Path, mark: str, command: str = "") -> None:
     """Only a file that holds the command's mark may be written over."""
     with suppress(OSError):
         if not path.exists() or (path.is_file() and path.stat().st_size < 2**28 and mark.encode() in path.read_bytes()):
             return
-    raise InputError(f"{path} exists, and {mark.split()[-1]} did not write it. Choose another name.")
+    raise InputError(f"{path} exists, and {command or mark.split()[-1]} did not write it. Choose another name.")

@@ -1,0 +1,57 @@
+"""What a trained agent has learned, as one safetensors file."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+import safetensors.numpy
+
+from semlens.core import InputError
+from semlens.navigation.compiling import Array
+from semlens.runtime.files import write_file
+
+FORMAT = 1
+NAME = "agent.safetensors"
+_KEY = "semlens.agent"
+
+
+class Origin(msgspec.Struct):
+    """`names` are the goals by number, `goals` those that were targets, and `worlds` the digests of those trained in."""
+
+    agent: str
+    sort: Literal["grid", "indoor"]
+    names: tuple[str, ...]
+    goals: tuple[str, ...]
+    worlds: tuple[str, ...]
+    settings: dict[str, Any]
+    format: int = FORMAT
+
+
+class Checkpoint(NamedTuple):
+    origin: Origin
+    tensors: dict[str, Array]
+
+    def save(self, path: Path) -> None:
+        write_file(path, safetensors.numpy.save(self.tensors, {_KEY: msgspec.json.encode(self.origin).decode()}))
+
+
+def read_checkpoint(path: Path) -> Checkpoint:
+    """From the file, or the folder that `nav train` wrote."""
+    path = path / NAME if path.is_dir() else path
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            written, names = msgspec.json.decode((file.metadata() or {})[_KEY]), file.keys()
+            if written["format"] != FORMAT:
+                raise InputError(f"{path} is not in format {FORMAT}. If a newer semlens wrote it, upgrade.")
+            return Checkpoint(msgspec.convert(written, Origin), {name: file.get_tensor(name) for name in names})
+    except (OSError, safetensors.SafetensorError, LookupError, TypeError, msgspec.DecodeError) as error:
+        cause = "is damaged, or is no agent" if path.exists() else "does not exist"
+        raise InputError(f"{path} {cause}. Give the --out of a finished `nav train`.") from error
+
+
+def shipped(agent: str, sort: str) -> Checkpoint:
+    path = Path(str(files("semlens.navigation").joinpath("data", f"{agent}-{sort}.safetensors")))
+    if not path.exists():
+        raise InputError(f"No {agent} for {sort} worlds is shipped. Make one with `nav train`, and give --checkpoint.")
+    return read_checkpoint(path)

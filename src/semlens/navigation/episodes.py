@@ -1,0 +1,109 @@
+"""Episodes, and their files: the two text formats of the HRL-GRG repository, and JSON Lines."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from semlens.core import InputError
+from semlens.formats.batches import batch_records
+from semlens.formats.listing import check_count
+from semlens.formats.text import read_text
+from semlens.navigation.worlds.fields import Number, checked
+from semlens.navigation.worlds.grid import GridWorld
+from semlens.navigation.worlds.kinds import kind_name
+from semlens.navigation.worlds.loading import World
+
+_FLOOR_PLANS = {"kitchen": 0, "living_room": 200, "bedroom": 300, "bathroom": 400}
+_EXAMPLE = '{"world": ..., "goal": ..., "start": [...]}'
+_LINES = "`map goal row column`, or `room_type number goal x y z yaw horizon`"
+
+
+class Episode(NamedTuple):
+    """`start` is a row and a column on a grid map, and x, z and yaw indoors."""
+
+    world: str
+    goal: str
+    start: tuple[float, ...]
+
+
+class _Written(msgspec.Struct):
+    world: str
+    goal: str | int
+    start: tuple[Number, ...]
+
+
+def read_episodes(path: Path, worlds: Sequence[World]) -> tuple[list[Episode], Counter[str]]:
+    """Those that can be played in these worlds, and a count of the others by reason."""
+    by_name, playable, skipped = {world.name.lower(): world for world in worlds}, list[Episode](), Counter[str]()
+    for place, (name, goal, start) in _listed(path):
+        # The paper's files name a map by its path, of which a world's name is the end.
+        steps = name.lower().replace("\\", "/").split("/")
+        endings = ("/".join(steps[first:]) for first in range(len(steps)))
+        if (world := next((by_name[ending] for ending in endings if ending in by_name), None)) is None:
+            skipped["its world is not among those given"] += 1
+            continue
+        try:
+            episode = Episode(world.name, kind_name(goal), start)
+            reason = obstacle(world, episode)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from error
+        skipped.update([reason] if reason else [])
+        playable += [] if reason else [episode]
+    if not playable:
+        why = "; ".join(f"{reason} ({count:,})" for reason, count in skipped.items()) or f"write lines of {_LINES}"
+        raise InputError(f"{path} has no episode to play in worlds such as {worlds[0].name}: {why}.")
+    return playable, skipped
+
+
+def obstacle(world: World, episode: Episode) -> str:
+    """Why an episode cannot be played, or nothing."""
+    on_grid = isinstance(world, GridWorld)
+    if len(episode.start) != (2 if on_grid else 3):
+        raise InputError(
+            f"a start is {'a row and a column' if on_grid else 'x, z and yaw'}, not {episode.start!r:.80}."
+        )
+    pose, left = world.pose(episode.start), world.steps_left(episode.goal)
+    if left.max() < 0:
+        return "its goal is not there, or cannot be seen within reach"
+    inside = all(0 <= at < size for at, size in zip(pose, left.shape, strict=True))
+    if not (inside and world.free[pose[1:]]):
+        return "the agent cannot stand at its start"
+    if not on_grid and abs((episode.start[2] + 45) % 90 - 45) > 1:
+        return "its yaw is no multiple of 90"
+    return "" if left[pose] > 0 else "it starts at its goal" if left[pose] == 0 else "no way leads to its goal"
+
+
+def _listed(path: Path) -> Iterator[tuple[str, Episode]]:
+    text = read_text(path)
+    if re.match(r"\s*[\[{]", text):
+        for place, cells in batch_records(path, _EXAMPLE):
+            written = checked(cells, _Written, place)
+            yield place, Episode(written.world, str(written.goal), written.start)
+        return
+    begun = False
+    for number, line in enumerate(text.splitlines(), 1):
+        check_count(number, place := f"{path}, line {number}")
+        cells = [cell.strip("\"'") for cell in re.findall(r"[^\s,;]+", line)]
+        if not cells or cells[0].startswith("#"):
+            continue
+        try:
+            episode = _parsed(cells)
+        except (ValueError, LookupError) as error:
+            # The paper's files begin with a line of scores, and others may have a title or a header.
+            if begun or (len(cells) in (4, 8) and cells[1].isdecimal()):
+                raise InputError(f"{place} is not an episode. Write {_LINES}.") from error
+            continue
+        begun = True
+        yield place, episode
+
+
+def _parsed(cells: list[str]) -> Episode:
+    if len(cells) == 4:
+        return Episode(cells[0], str(int(cells[1])), (int(cells[2]), int(cells[3])))
+    room, number, goal, x, _, z, yaw, _ = cells
+    start = msgspec.convert([float(x), float(z), float(yaw)], tuple[Number, ...])
+    return Episode(f"FloorPlan{_FLOOR_PLANS[room.lower()] + int(number)}", goal, start)
