@@ -35,14 +35,15 @@ def test_help_has_an_example_and_loads_nothing_heavy():
     )
     captions = [["caption", name] for name in ("--help", "score", "compare", "correlate", "systems", "frequencies")]
     knowledge = [["knowledge", name] for name in ("--help", "build", "show")]
-    for command in ([], *([name] for name in names.split()), *captions, *knowledge):
+    nav = [["nav", name] for name in ("--help", "eval", "watch", "train", "views")]
+    for command in ([], *([name] for name in names.split()), *captions, *knowledge, *nav):
         result = subprocess.run(
             [sys.executable, "-X", "importtime", "-m", "semlens", *command, "--help"], capture_output=True, text=True
         )
         loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
         assert "Example:" in result.stdout
         assert "typer" in loaded
-        assert not loaded & {"torch", "transformers", "numpy", "PIL", "scipy"}
+        assert not loaded & {"torch", "transformers", "numpy", "PIL", "scipy", "numba"}
 
 
 def test_audit_and_compare_print_tables_or_json(coco, tmp_path):

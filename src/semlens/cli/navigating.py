@@ -138,7 +138,7 @@ def train(
       semlens nav train houses:100 --agent lens --out priors/
     """
     result = semlens.nav_train(worlds, agent, out, hold_out=_listed(hold_out), seed=seed, assets=assets, progress=True)
-    told = f"{out} holds {agent}, trained on {counted(len(result['goals']), 'goal')} in {counted(result['worlds'], 'world')}."
+    told = f"{out} holds {agent}, for {counted(len(result['goals']), 'goal')} of {counted(result['worlds'], 'world')}."
     print(json.dumps(result) if as_json else printable(told))
 
 

@@ -17,7 +17,7 @@ _KEY = "semlens.agent"
 
 
 class Origin(msgspec.Struct):
-    """`names` are the goals by number, `goals` those that were targets, and `worlds` the digests of those trained in."""
+    """`names` are the goals by number, `goals` those that were targets, and `worlds` digests of the training ones."""
 
     agent: str
     sort: Literal["grid", "indoor"]

@@ -34,8 +34,13 @@ class Plan:
 
     def __init__(self, world: GridWorld | IndoorWorld, goal: str, window: Sequence[float] | None = None) -> None:
         self._indoors = isinstance(world, IndoorWorld)
-        side = max(world.free.shape) + (2 if self._indoors else -2 * SIGHT)
-        self._top, self._left, side = window or (*((np.array(world.free.shape) - side - 1) / 2), side)
+        if isinstance(world, GridWorld):
+            low, high = np.full(2, SIGHT - 0.5), np.array(world.walls.shape) + SIGHT - 0.5
+        else:
+            middles = (np.vstack([world.geometry.boxes[:, :2], world.floor]) - world.corner)[:, ::-1] / STEP
+            low, high = middles.min(0) - 2, middles.max(0) + 2
+        side = max(high - low)
+        self._top, self._left, side = map(float, window or (*((low + high - side) / 2), side))
         self._scale = PANEL / side
         self.picture = Image.new("RGB", (PANEL, PANEL), _PAPER if self._indoors else _INK)
         pen, font = ImageDraw.Draw(self.picture), ImageFont.load_default(max(self._scale * 0.55, 1))
@@ -48,10 +53,10 @@ class Plan:
             return
         boxes, labels = world.geometry.boxes, world.geometry.labels
         for index in np.argsort(boxes[:, 7], kind="stable"):
-            (x, z, wide, deep, cos, sin, bottom, _), kind = boxes[index], world.names[labels[index] >> 16]
+            (wide, deep, cos, sin, bottom, _), kind = boxes[index, 2:], world.names[labels[index] >> 16]
             if kind != "wall" or bottom < BODY_HEIGHT:
                 corners = np.array([[1, 1], [1, -1], [-1, -1], [-1, 1]]) * (wide, deep) @ [[cos, -sin], [sin, cos]]
-                outline = [self._at(*cell[::-1]) for cell in (corners + (x, z) - world.corner) / STEP]
+                outline = [self._at(*cell[::-1]) for cell in (corners + boxes[index, :2] - world.corner) / STEP]
                 pen.polygon(
                     outline, own := _INK if kind == "wall" else colour(kind), own if kind == "wall" else "#77736b"
                 )

@@ -80,8 +80,8 @@ def obstacle(world: World, episode: Episode) -> str:
 def _listed(path: Path) -> Iterator[tuple[str, Episode]]:
     text = read_text(path)
     if re.match(r"\s*[\[{]", text):
-        for place, cells in batch_records(path, _EXAMPLE):
-            written = checked(cells, _Written, place)
+        for place, record in batch_records(path, _EXAMPLE):
+            written = checked(record, _Written, place)
             yield place, Episode(written.world, str(written.goal), written.start)
         return
     begun = False

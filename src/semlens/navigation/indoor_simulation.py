@@ -1,6 +1,7 @@
 """What the agent sees indoors, and the noise in it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -62,7 +63,7 @@ class IndoorSimulator(Simulator[IndoorWorld]):
         super().__init__(worlds, count, self.camera.names, max_steps, goals)
         self.segmentation_noise, self.odometry_noise = segmentation_noise, odometry_noise
         self._corners, self._reckoned = np.array([world.corner for world in worlds]), np.zeros((count, 3))
-        pictures = {
+        pictures: dict[str, spaces.Space[Any]] = {
             "depth": spaces.Box(0, FAR, (size, size), np.float32),
             "semantic": spaces.Box(0, MAX_KINDS - 1, (size, size), np.uint8),
             "instance": spaces.Box(0, MAX_THINGS, (size, size), np.uint16),

@@ -5,7 +5,7 @@ A box is a row of x, z, half width, half depth, the cosine and sine of its yaw, 
 instance in bits 0-15 and the kind in bits 16-23; drawing adds the brightness above them.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,9 @@ EYE_HEIGHT = 1.25
 FAR = 100.0
 FLOOR, CEILING, WALL = 1, 2, 3
 
-_F, _U = np.float32, np.uint64
+# Typed constants keep the loops in 32 bits, and unsigned indices need no check of their sign.
+_F: Any = np.float32
+_U: Any = np.uint64
 _EYE, _TINY, _HUGE = _F(EYE_HEIGHT), _F(1e-6), _F(1e9)
 _ZERO, _HALF, _ONE = _F(0), _F(0.5), _F(1)
 _FLOOR, _CEILING = np.uint32(235 << 24 | FLOOR << 16), np.uint32(245 << 24 | CEILING << 16)

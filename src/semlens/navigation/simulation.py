@@ -66,7 +66,8 @@ class Simulator[W: World](ABC):
     def step(self, actions: Array) -> tuple[Array, Array]:
         """Which episodes have just succeeded, and which run out of steps. Those that were over stay as they are."""
         found, late = np.zeros(len(self.state), bool), np.zeros(len(self.state), bool)
-        if actions.shape != found.shape or not _advance(self.state, self.left, self.moves, actions, self.max_steps, found, late):  # fmt: skip
+        fits = actions.shape == found.shape
+        if not (fits and _advance(self.state, self.left, self.moves, actions, self.max_steps, found, late)):
             raise InputError(f"Give each of {len(found)} an action from 0 to {len(self.actions) - 1}, not {actions}.")
         return found, late
 

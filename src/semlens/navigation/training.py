@@ -48,4 +48,10 @@ def nav_train(
     Checkpoint(Origin(agent, loaded.sort, loaded.names, tuple(goals), digests, {"seed": seed}), tensors).save(
         folder / NAME
     )
-    return {"out": os.fspath(out), "agent": agent, "worlds": len(digests), "goals": goals, "seconds": round(time.perf_counter() - began, 1)}  # fmt: skip
+    return {
+        "out": os.fspath(out),
+        "agent": agent,
+        "worlds": len(digests),
+        "goals": goals,
+        "seconds": round(time.perf_counter() - began, 1),
+    }

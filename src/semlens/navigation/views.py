@@ -78,14 +78,15 @@ def nav_views(
         for number in range(count):
             world, name = loaded[index := number % len(loaded)], f"{number:06}.png"
             cells = rng.choice(np.argwhere(world.free), _TRIED)
-            starts = [(*world.start((0, *cell))[:2], round(rng.uniform(0, 360))) for cell in cells]
+            starts = [(*world.start((0, row, column))[:2], round(rng.uniform(0, 360))) for row, column in cells]
             start = max(starts, key=lambda own: len(np.unique(camera.view(index, own, 32)["instance"])))
             scene, view = view_scene(world, start, size)
             write_file(folder / "images" / name, _png(view["rgb"]))
             write_file(folder / "depth" / name, _png(np.minimum(view["depth"] * 1000 + 0.5, 65535).astype(np.uint16)))
-            images.append({"id": number, "file_name": name, "width": size, "height": size, "world": world.name, "start": start})  # fmt: skip
+            images.append(dict(id=number, file_name=name, width=size, height=size, world=world.name, start=start))  # noqa: C408
             for entity in scene.entities:
-                annotations.append({"id": len(annotations), "image_id": number, "category_id": numbers[entity.name], **_labels(entity)})  # fmt: skip
+                ids = {"id": len(annotations), "image_id": number, "category_id": numbers[entity.name]}
+                annotations.append(ids | _labels(entity))
             advance()
     categories = [{"id": number, "name": name} for name, number in numbers.items() if number > WALL]
     write_file(folder / "depth" / "depth.json", b'{"values": "distance"}\n')

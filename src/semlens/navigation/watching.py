@@ -70,11 +70,10 @@ def _encoded(frames: Iterator[Image.Image], kind: str) -> bytes:
 
     with av.open(file, "w", kind) as container:
         container.metadata["comment"] = _MARK
-        stream: Any = container.add_stream(_CODECS[kind], _RATE)
-        stream.width, stream.height = first.size
+        stream: Any = container.add_stream(_CODECS[kind], _RATE, width=first.width, height=first.height)
         picture: Image.Image | None = first
         while picture:
-            container.mux(stream.encode(av.VideoFrame.from_image(picture)))  # type: ignore[no-untyped-call]
+            container.mux(stream.encode(av.VideoFrame.from_image(picture)))
             picture = next(frames, None)
         container.mux(stream.encode())
     return file.getvalue()

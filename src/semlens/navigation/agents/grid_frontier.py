@@ -12,7 +12,7 @@ from semlens.navigation.worlds.grid import SIGHT
 # A cell that holds a goal has that goal's number.
 UNSEEN, WALL, FLOOR = -3, -2, -1
 STEP_COST = 10
-_UNSEEN_COST = 14
+_UNSEEN_COST = 11
 _MARGIN = 10
 # The action that goes each way of `lattice.AHEAD`.
 _ACTIONS = (1, 3, 0, 2)

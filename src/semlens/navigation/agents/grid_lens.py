@@ -25,7 +25,7 @@ _DELAY, _PATIENCE, _DETOUR, _AT_ONCE, _AGAIN = 4.0, 0.7, 0.6, 0.8, 0.7
 def learn_grid_relations(worlds: Sequence[GridWorld]) -> dict[str, Array]:
     """`ratios[i, j, d]` is how much likelier than chance goals i and j lay d apart, and is 0 off the tree.
 
-    `touching` is that ratio for any two goals side by side. `extent` and `walled` are the maps' size and share of walls.
+    `touching` is that ratio for any two goals side by side. `extent` and `walled` are the maps' size and wall share.
     """
     count = max(len(world.spots) for world in worlds)
     seen, chance = np.zeros((count, count, _FARTHEST + 1)), np.full(_FARTHEST + 1, 1e-9)

@@ -28,21 +28,21 @@ _LEAST_MET = 8
 
 
 class _Moment(NamedTuple):
-    """The last rows are cells that held `goals`. The first are a sample of all, each standing for `exp(count)`."""
+    """The last rows are cells that held `goals`. The first are a sample of all, with the log of what each `stands_for`."""
 
     ground: Array
     base: Array
     exposure: Array
     kinds: Array
     fields: Array
-    count: Array
+    stands_for: Array
     goals: Array
 
 
 def learn_relations(
     worlds: Sequence[IndoorWorld], goals: Sequence[str], seed: int, advance: Callable[[], None]
 ) -> tuple[dict[str, Array], list[str]]:
-    """Those of the goals that were met, and before them the graph, with a row for each. `advance` follows each world."""
+    """The graph, and the goals that were met, for each of which it has a row. `advance` follows each world."""
     simulator, rng = IndoorSimulator(worlds, 1, max_steps=2**30), np.random.default_rng(seed)
     moments, met, wanted = list[_Moment](), np.zeros(len(simulator.names), int), np.isin(simulator.names, goals)
     for index in range(len(worlds)):
@@ -146,7 +146,7 @@ def _fitted(moments: list[_Moment], kinds: int, rng: np.random.Generator) -> Arr
         batch = [moments[index] for index in rng.integers(len(moments), size=_BATCH)]
         features, weights = [_features(moment, kinds) for moment in batch], shared + own
         sample = torch.from_numpy(np.stack([rows[:_CELLS] for rows in features])) @ weights.T
-        sample = sample + torch.from_numpy(np.stack([moment.count for moment in batch])).float()[..., None]
+        sample = sample + torch.from_numpy(np.stack([moment.stands_for for moment in batch])).float()[..., None]
         goals = torch.from_numpy(np.concatenate([moment.goals for moment in batch]))
         found = (torch.from_numpy(np.vstack([rows[_CELLS:] for rows in features])) * weights[goals]).sum(1)
         owners = torch.from_numpy(np.repeat(np.arange(_BATCH), [len(moment.goals) for moment in batch]))

@@ -61,11 +61,14 @@ def _ties(goal: str, names: Sequence[str], knowledge: Any) -> Array:
 
     store = load_knowledge(knowledge)
     # "Dining table" is also looked up as "table".
-    spellings = [{concept(name), concept(name.rpartition(" ")[2])} for name in (goal, *names)]
-    weights = [
-        max(sum(fact.weight for fact in store.between(a, b)) / (store.degrees([b])[0] + 50) ** 0.5 for a in spellings[0] for b in own)
-        for own in spellings[1:]
-    ]  # fmt: skip
+    own, *others = ({concept(name), concept(name.rpartition(" ")[2])} for name in (goal, *names))
+
+    def tie(first: str, second: str) -> float:
+        return float(
+            sum(fact.weight for fact in store.between(first, second)) / (store.degrees([second])[0] + 50) ** 0.5
+        )
+
+    weights = [max(tie(first, second) for first in own for second in other) for other in others]
     ties = np.where(np.isin(names, FIXTURES), 0, weights)
     return np.asarray(ties / (abs(ties).max() or 1))
 
@@ -129,7 +132,8 @@ def carried(values: Array, layers: Array, share: float) -> Array:
     passing = np.where((layers[OPAQUE] > 0.5) & (layers[BASE] == 0), np.float32(0), np.float32(share))
     turned = passing.T.copy()
     first = _down(_down(values, passing).T.copy(), turned).T
-    return (first + _down(_down(values.T.copy(), turned).T.copy(), passing)) * np.float32(0.5)
+    both: Array = first + _down(_down(values.T.copy(), turned).T.copy(), passing)
+    return both * np.float32(0.5)
 
 
 @kernel

@@ -66,7 +66,7 @@ def generate_grid(seed: int) -> GridWorld:
             near = cells[abs(cells - spots[-1]).max(1) <= _LINK] if goal % _CHAIN_LENGTH else cells
             if not len(near):
                 break
-            spots.append(rng.choice(near))
+            spots.append(near[rng.integers(len(near))])
             cells = cells[abs(cells - spots[-1]).max(1) > 1]  # In the paper's maps no two goals touch.
         else:
             return GridWorld(f"grid-{seed}", walls, np.array(spots))

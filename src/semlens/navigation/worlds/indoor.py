@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -161,7 +161,7 @@ def check_side(metres: float, place: object) -> None:
         raise InputError(f"{place} is {metres:,.0f} m across, over the limit of {MAX_SIDE:.0f} m. Check its units.")
 
 
-def lattice_points(low: Sequence[float], high: Sequence[float]) -> Array:
+def lattice_points(low: Iterable[float], high: Iterable[float]) -> Array:
     """The x and z of every multiple of `STEP` between two corners."""
     axes = (np.arange(math.ceil(a / STEP), math.floor(b / STEP) + 1) * STEP for a, b in zip(low, high, strict=True))
     return np.stack(np.meshgrid(*axes), -1).reshape(-1, 2)

@@ -61,9 +61,10 @@ def read_map(path: Path) -> IndoorWorld:
     (x, z, turn), first = described.origin, np.array([columns.start - 1, rows.start - 1]) * metres
     axes, size = np.array([[math.cos(turn), math.sin(turn)], [-math.sin(turn), math.cos(turn)]]), free.shape[::-1]
     corner, (width, depth) = first @ axes + (x, z), np.multiply(size, metres)
-    whole = Box(*corner + (width / 2, depth / 2) @ axes, width, depth, 0, _HEIGHT, -math.degrees(turn))
+    middle = corner + (width / 2, depth / 2) @ axes
+    whole = Box(middle[0], middle[1], width, depth, 0, _HEIGHT, -math.degrees(turn))
     faces = ndimage.binary_dilation(free, np.ones((3, 3))) & ~free
-    walls = [whole.part((*edges, 0, _HEIGHT)) for edges in (rectangles(faces) * metres).tolist()]
+    walls = [whole.part((u0, u1, v0, v1, 0, _HEIGHT)) for u0, u1, v0, v1 in (rectangles(faces) * metres).tolist()]
 
     outline = corner + np.array([[0, 0], [width, 0], [0, depth], [width, depth]]) @ axes
     points = lattice_points(outline.min(0), outline.max(0))

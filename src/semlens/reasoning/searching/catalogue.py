@@ -48,7 +48,7 @@ class Catalogue:
         self.vectors = np.frombuffer(packed, "<f2").astype(np.float32).reshape(len(self.names) or 1, -1)
         self.terms: list[Part] = [tuple(term.split("\t")) for term in numbers]
         self._by_scene = sparse.csr_array(
-            (np.float32(confidences), columns, ends), shape=(len(self.names), len(numbers))
+            (np.array(confidences, np.float32), columns, ends), shape=(len(self.names), len(numbers))
         )
         self._by_term = self._by_scene.tocsc()
         self._of_subject = defaultdict[tuple[str, int], list[int]](list)

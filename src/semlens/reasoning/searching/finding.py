@@ -65,7 +65,7 @@ class Finder:
         cosines = dict(zip(texts, self._cosines(texts), strict=True))
         logical = len(alternatives) > 1 or bool(alternatives[0].denied)
         rankings = [self._ranking(own, parts, cosines, logical) for own in alternatives]
-        scores = np.max([ranking.scores for ranking in rankings], axis=0)
+        scores = np.stack([ranking.scores for ranking in rankings]).max(0)
         least = np.partition(scores, -top)[-top] if top < len(scores) else -np.inf
         best = np.flatnonzero((scores >= least) & np.isfinite(scores))
         ranked = best[np.argsort(-scores[best], kind="stable")[:top]].tolist()
