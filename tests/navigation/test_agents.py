@@ -6,7 +6,7 @@ import toy_houses
 
 import semlens
 from semlens.navigation import load_worlds
-from semlens.navigation.agents.choosing import make_agent
+from semlens.navigation.agents.choosing import Entrant
 from semlens.navigation.agents.relations import row_of
 from semlens.navigation.checkpoints import read_checkpoint, shipped
 from semlens.navigation.envs import SearchEnv
@@ -51,9 +51,7 @@ def test_lens_searches_grids_unlike_those_it_knows():
 def test_an_agent_acts_on_observations_alone(name, worlds):
     """One that never met the simulator repeats the actions from a record, without the instance mask."""
     env = SearchEnv(worlds, max_steps=60)
-    first, second = (
-        make_agent(name, own.simulator, shipped("lens", env.simulator.sort), 0) for own in (env, SearchEnv(worlds))
-    )
+    first, second = (Entrant(name, worlds, None, None, {}).player(own.simulator, 0) for own in (env, SearchEnv(worlds)))
     record, (seen, _), over = [], env.reset(seed=3), False
     first.reset(), second.reset()
     while not over:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 import semlens
-from semlens.cli.options import Json, Knowledge
+from semlens.cli.options import Device, Json, Knowledge
 from semlens.cli.printing import console, counted, print_reasons, printable, table
 
 nav = Typer(rich_markup_mode=None, no_args_is_help=True)
@@ -21,7 +21,9 @@ Worlds = Annotated[
         "NAME:N takes the first N, and NAME:A-B a range.",
     ),
 ]
-Agent = Annotated[str, Option(metavar="A", help="random, oracle, frontier or lens.")]
+_TRAINED = "lens, hrl-grg, hiem, gaple, perceiver, dqn, h-dqn, a2c, option-critic, scene-priors, or an ablation"
+Agent = Annotated[str, Option(metavar="A", help=f"random, oracle, frontier, {_TRAINED}.")]
+Starts = Annotated[str | None, Option(metavar="hidden|showing|any", help="Whether drawn starts have the goal in view.")]
 Episodes = Annotated[Path | None, Option(metavar="FILE", help="The episodes to play. Without it they are drawn.")]
 Assets = Annotated[Path | None, Option(metavar="FILE", help="ProcTHOR's asset database, if not beside the houses.")]
 Checkpoint = Annotated[Path | None, Option(metavar="DIR", help="What `nav train` wrote, in place of the shipped one.")]
@@ -52,6 +54,7 @@ def evaluate(
     goals: Goals = None,
     checkpoint: Checkpoint = None,
     knowledge: Knowledge = None,
+    starts: Starts = None,
     max_steps: MaxSteps = None,
     segmentation_noise: SegmentationNoise = 0,
     odometry_noise: OdometryNoise = 0,
@@ -69,7 +72,7 @@ def evaluate(
     """
     result = semlens.nav_eval(
         worlds, agent, episodes=episodes, count=count, seed=seed, checkpoint=checkpoint, knowledge=knowledge, out=out,
-        progress=True, **_settings(assets, goals, max_steps, segmentation_noise, odometry_noise),
+        progress=True, **_settings(assets, goals, starts, max_steps, segmentation_noise, odometry_noise),
     )  # fmt: skip
     if as_json:
         print(json.dumps(result))
@@ -96,6 +99,7 @@ def watch(
     goals: Goals = None,
     checkpoint: Checkpoint = None,
     knowledge: Knowledge = None,
+    starts: Starts = None,
     max_steps: MaxSteps = None,
     segmentation_noise: SegmentationNoise = 0,
     odometry_noise: OdometryNoise = 0,
@@ -110,7 +114,7 @@ def watch(
     """
     result = semlens.nav_watch(
         worlds, agent, out, episodes=episodes, episode=episode, seed=seed, checkpoint=checkpoint, knowledge=knowledge,
-        **_settings(assets, goals, max_steps, segmentation_noise, odometry_noise),
+        **_settings(assets, goals, starts, max_steps, segmentation_noise, odometry_noise),
     )  # fmt: skip
     told = (
         f"{out}: {agent} {'found' if result['success'] else 'did not find'} the goal {result['goal']} in "
@@ -122,24 +126,33 @@ def watch(
 @nav.command()
 def train(
     worlds: Worlds,
-    agent: Annotated[str, Option(metavar="A", help="lens.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The folder to write, which --checkpoint then takes.")],
+    agent: Annotated[str, Option(metavar="A", help=f"{_TRAINED}.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The run to make or continue, which --checkpoint then takes.")],
     assets: Assets = None,
-    hold_out: Annotated[
-        str | None, Option(metavar="A,B", help="Goals never to train on. On a grid: 2,5,10,13.")
+    goals: Goals = None,
+    hold_out: Annotated[str | None, Option(metavar="A,B", help="Goals not to train on. On a grid: 2,5,10,13.")] = None,
+    steps: Annotated[int | None, Option(metavar="N", help="A learner's steps. By default a million.")] = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a learner's setting. May be repeated.")
     ] = None,
     seed: NavSeed = 0,
+    device: Device = "auto",
     as_json: Json = False,
 ) -> None:
-    """Train an agent in these worlds.
+    """Train an agent in these worlds. Run it again to continue.
 
     \b
     Example:
-      semlens nav train houses:100 --agent lens --out priors/
+      semlens nav train grid:100 --agent hrl-grg --out run/
     """
-    result = semlens.nav_train(worlds, agent, out, hold_out=_listed(hold_out), seed=seed, assets=assets, progress=True)
-    told = f"{out} holds {agent}, for {counted(len(result['goals']), 'goal')} of {counted(result['worlds'], 'world')}."
-    print(json.dumps(result) if as_json else printable(told))
+    changes = {name.strip(): value.strip() for name, _, value in (own.partition("=") for own in settings or ())}
+    result = semlens.nav_train(
+        worlds, agent, out, goals=_listed(goals), hold_out=_listed(hold_out), steps=steps, settings=changes, seed=seed,
+        assets=assets, device=device, progress=True,
+    )  # fmt: skip
+    trained = f"{counted(len(result['goals']), 'goal')} in {counted(result['worlds'], 'world')}"
+    curves = f" Its learning curves are in {out / 'curves.png'}." * bool(result["log"])
+    print(json.dumps(result) if as_json else printable(f"{out} holds {agent}, trained on {trained}.{curves}"))
 
 
 @nav.command()
@@ -168,9 +181,12 @@ def _listed(text: str | None) -> list[str] | None:
     return None if text is None else [name.strip() for name in text.split(",") if name.strip()]
 
 
-def _settings(assets: Path | None, goals: str | None, steps: int | None, *noises: float) -> dict[str, Any]:
+def _settings(
+    assets: Path | None, goals: str | None, starts: str | None, steps: int | None, *noises: float
+) -> dict[str, Any]:
     named = zip(("segmentation_noise", "odometry_noise"), noises, strict=True)
-    return {"assets": assets, "goals": _listed(goals), "max_steps": steps, **{name: own for name, own in named if own}}
+    task = {"assets": assets, "goals": _listed(goals), "starts": starts, "max_steps": steps}
+    return task | {name: own for name, own in named if own}
 
 
 def _cells(group: dict[str, Any]) -> list[str]:

@@ -25,6 +25,7 @@ class Origin(msgspec.Struct):
     goals: tuple[str, ...]
     worlds: tuple[str, ...]
     settings: dict[str, Any]
+    log: list[dict[str, float]] = []
     format: int = FORMAT
 
 

@@ -2,13 +2,14 @@
 
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from semlens.navigation.agents.base import Agent
-from semlens.navigation.agents.choosing import learned, make_agent
-from semlens.navigation.envs import SearchEnv
+from semlens.navigation.agents.choosing import Entrant
+from semlens.navigation.envs import SearchEnv, simulator
+from semlens.navigation.episodes import Episode
 from semlens.navigation.metrics import Outcome, figures
 from semlens.navigation.playing import Episodes, chosen_episodes, play
 from semlens.navigation.worlds.loading import File, Worlds
@@ -37,28 +38,27 @@ def nav_eval(
     `settings` are those of the environments. Without a seed, an agent that draws at random plays given episodes once
     with each of the paper's five. `out` gets a JSON line for each episode, and can be given as `episodes` again.
     """
-    began, env = time.perf_counter(), SearchEnv(worlds, **settings)
+    began, entrant = time.perf_counter(), Entrant(agent, worlds, checkpoint, knowledge, settings)
     if out is not None:
         check_own(Path(out), _MARK, "nav eval")
-    simulator, known = env.simulator, learned(agent, env.simulator.sort, checkpoint)
-    listed, skipped = chosen_episodes(simulator, episodes, count, seed or 0)
-    seeds = PAPER_SEEDS if seed is None and episodes is not None and agent == "random" else (seed or 0,)
-    outcomes = []
+    env = SearchEnv(entrant.worlds, **entrant.settings_for(episodes is None))
+    known = entrant.known
+    listed, skipped = chosen_episodes(env.simulator, episodes, count, seed or 0)
+    chancy = agent == "random" or entrant.learner is not None
+    seeds, outcomes = PAPER_SEEDS if seed is None and episodes is not None and chancy else (seed or 0,), []
     with progress_bar("Playing episodes", len(seeds) * len(listed), progress) as advance:
-        for run in seeds:
-            player = make_agent(agent, simulator, known, run, knowledge)
-            for number, episode in enumerate(listed):
-                *_, last = play(env, player, episode, run, number)
-                outcomes.append(Outcome(number, run, episode, last["success"], last["steps"], last["shortest"]))
-                advance()
+        for outcome in (own for run in seeds for own in _played(entrant, env, listed, run)):
+            outcomes.append(outcome)
+            advance()
+    outcomes.sort(key=lambda own: (own.seed, own.number))
     if out is not None:
         write_file(Path(out), "".join(map(_line, outcomes)).encode())
 
     goals, digests = set(known.origin.goals), set(known.origin.worlds)
-    names = {world.name for world in simulator.worlds if world.digest in digests}
+    names = {world.name for world in entrant.worlds if world.digest in digests}
     groups = _grouped(outcomes, lambda own: (own.episode.world in names, own.episode.goal in goals))
     return {
-        "agent": agent if isinstance(agent, str) else type(agent).__name__,
+        "agent": entrant.name,
         **figures(outcomes),
         "worlds": len({episode.world for episode in listed}),
         "seeds": list(seeds),
@@ -66,6 +66,19 @@ def nav_eval(
         "skipped": dict(skipped),
         "seconds": round(time.perf_counter() - began, 2),
     }
+
+
+def _played(entrant: Entrant, env: SearchEnv, episodes: list[Episode], seed: int) -> Iterator[Outcome]:
+    if entrant.learner:
+        from semlens.navigation.learners.playing import AT_ONCE, play_together
+
+        many = simulator(entrant.worlds, min(len(episodes), AT_ONCE), **entrant.settings)
+        yield from play_together(entrant.learner, many, episodes, seed)
+        return
+    player = entrant.player(env.simulator, seed)
+    for number, episode in enumerate(episodes):
+        *_, last = play(env, player, episode, seed, number)
+        yield Outcome(number, seed, episode, last["success"], last["steps"], last["shortest"])
 
 
 def _grouped(outcomes: list[Outcome], seen: Callable[[Outcome], tuple[bool, bool]]) -> list[dict[str, Any]]:

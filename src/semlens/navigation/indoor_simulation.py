@@ -28,7 +28,10 @@ from semlens.navigation.simulation import (
 from semlens.navigation.worlds.indoor import JUDGED_SIZE, MAX_SIDE, MAX_THINGS, STEP, IndoorWorld, eyes
 from semlens.navigation.worlds.kinds import MAX_KINDS
 
-SENSORS = ("depth", "semantic", "instance", "rgb")
+SENSORS = ("depth", "semantic", "instance", "rgb", "picture")
+PICTURE_SIZE = 16
+# Whether a drawn start has the goal in view.
+_STARTS = ("hidden", "showing", "any")
 _ODOMETRY_BOUNDS = np.array([2 * MAX_SIDE, 2 * MAX_SIDE, np.pi], np.float32)
 # How far a step's heading errs, in radians, for each unit of relative error.
 _VEER = 0.1
@@ -48,6 +51,7 @@ class IndoorSimulator(Simulator[IndoorWorld]):
         *,
         max_steps: int = 1000,
         goals: Sequence[str] | None = None,
+        starts: str = "hidden",
         size: int = JUDGED_SIZE,
         sensors: Sequence[str] = SENSORS[:3],
         segmentation_noise: float = 0,
@@ -56,18 +60,22 @@ class IndoorSimulator(Simulator[IndoorWorld]):
         check_size(size)
         if not set(sensors) <= set(SENSORS):
             raise InputError(f"The sensors are {sensors!r:.80}. Give a list of some of: {', '.join(SENSORS)}.")
+        if starts not in _STARTS:
+            raise InputError(f"The starts cannot be {starts!r:.80}. Choose from: {', '.join(_STARTS)}.")
         for name, noise in (("segmentation", segmentation_noise), ("odometry", odometry_noise)):
             if not 0 <= noise <= 1:
                 raise InputError(f"The {name} noise is {noise}. Give a share from 0 to 1.")
-        self.camera, self.size, self.sensors = Camera(worlds), size, sensors
+        self.camera, self.size, self.sensors, self.starts = Camera(worlds), size, sensors, starts
         super().__init__(worlds, count, self.camera.names, max_steps, goals)
         self.segmentation_noise, self.odometry_noise = segmentation_noise, odometry_noise
         self._corners, self._reckoned = np.array([world.corner for world in worlds]), np.zeros((count, 3))
+        self._pictures: dict[tuple[int, int], Array] = {}
         pictures: dict[str, spaces.Space[Any]] = {
             "depth": spaces.Box(0, FAR, (size, size), np.float32),
             "semantic": spaces.Box(0, MAX_KINDS - 1, (size, size), np.uint8),
             "instance": spaces.Box(0, MAX_THINGS, (size, size), np.uint16),
             "rgb": spaces.Box(0, 255, (size, size, 3), np.uint8),
+            "picture": spaces.Box(0, 255, (PICTURE_SIZE, PICTURE_SIZE, 3), np.uint8),
         }
         self.space = spaces.Dict(
             {
@@ -77,10 +85,12 @@ class IndoorSimulator(Simulator[IndoorWorld]):
             }
         )
 
-    def shows(self, task: Task) -> bool:
+    def suits(self, task: Task) -> bool:
+        if self.starts == "any":
+            return True
         world, goal, pose = task
         view = self.camera.render(np.array([world]), eyes(np.array([pose]), self._corners[world]), JUDGED_SIZE)
-        return bool((view["semantic"] == self.numbers[goal]).any())
+        return bool((view["semantic"] == self.numbers[goal]).any()) == (self.starts == "showing")
 
     def begin(self, index: int, task: Task | None = None) -> None:
         super().begin(index, task)
@@ -103,9 +113,23 @@ class IndoorSimulator(Simulator[IndoorWorld]):
             for rng, semantic, instance in zip(self.rngs, views["semantic"], views["instance"], strict=True):
                 draws = rng.random(int(instance.max()) + 1) / self.segmentation_noise
                 _mistake(semantic, instance, draws, len(self.names))
+        if "picture" in self.sensors:
+            views["picture"] = np.array([self._picture(*own) for own in self.state[:, [WORLD, GOAL]].tolist()])
         if self.odometry_noise:
             odometry = np.clip(self._reckoned.astype(np.float32), -_ODOMETRY_BOUNDS, _ODOMETRY_BOUNDS)
         return {name: views[name] for name in self.sensors} | {"goal": self.state[:, GOAL].copy(), "odometry": odometry}
+
+    def _picture(self, index: int, goal: int) -> Array:
+        """A close-up of the goal: the box around its largest instance, in the view that shows the most of it."""
+        if (index, goal) not in self._pictures:
+            world = self.worlds[index]
+            pose = world.best_view(self.names[goal])[0] if self.names[goal] in world.names else (0, 0, 0)
+            view = self.camera.view(index, world.start(pose), JUDGED_SIZE)
+            largest = np.bincount(view["instance"][view["semantic"] == goal], minlength=1).argmax()
+            spread = (np.arange(PICTURE_SIZE) + 0.5) / PICTURE_SIZE
+            edges = (own.min() + spread * (np.ptp(own) + 1) for own in np.nonzero(view["instance"] == largest))
+            self._pictures[index, goal] = view["rgb"][np.ix_(*(own.astype(int) for own in edges))]
+        return self._pictures[index, goal]
 
 
 @kernel

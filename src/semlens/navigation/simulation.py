@@ -47,15 +47,17 @@ class Simulator[W: World](ABC):
         self.state[:, OVER] = True
         # For each episode, the fewest steps from each pose by flat index. It is also the map: -1 is a blocked pose.
         self.left = np.zeros((count, len(self.moves) * max(world.free.size for world in worlds)), np.int16)
+        # Starts are at most this many steps from the goal.
+        self.farthest = max_steps
         self._choices: dict[int, list[str]] = {}
 
     @abstractmethod
     def observe(self) -> Observation:
         """New arrays, with a row for each episode."""
 
-    def shows(self, task: Task) -> bool:
-        """Whether a start is ruled out because the goal is in sight."""
-        return False
+    def suits(self, task: Task) -> bool:
+        """Whether a start may be drawn."""
+        return True
 
     def begin(self, index: int, task: Task | None = None) -> None:
         world, goal, pose = task or self._anywhere(self.rngs[index])
@@ -80,8 +82,8 @@ class Simulator[W: World](ABC):
             goal = goals[int(rng.random() * len(goals))]
             left = self.worlds[world].steps_left(goal)
             for _ in range(_STARTS_TRIED):
-                task = (world, goal, _start(left, self.max_steps, rng.random()))
-                if task[2][0] >= 0 and not self.shows(task):
+                task = (world, goal, _start(left, min(self.farthest, self.max_steps), rng.random()))
+                if task[2][0] >= 0 and self.suits(task):
                     return task
             goals = [other for other in goals if other != goal]
         return None

@@ -10,7 +10,7 @@ from PIL import Image
 
 from semlens.core import InputError
 from semlens.navigation.agents.base import Agent
-from semlens.navigation.agents.choosing import learned, make_agent
+from semlens.navigation.agents.choosing import Entrant
 from semlens.navigation.drawing import Plan, frame
 from semlens.navigation.envs import SearchEnv
 from semlens.navigation.playing import Episodes, chosen_episodes, play
@@ -38,12 +38,12 @@ def nav_watch(
     if (kind := Path(out).suffix[1:].lower()) not in ("gif", *_CODECS):
         raise InputError(f"--out {out} must end in one of: gif, {', '.join(_CODECS)}.")
     check_own(Path(out), _MARK, "nav watch")
-    env = SearchEnv(worlds, **settings)
-    simulator, known = env.simulator, learned(agent, env.simulator.sort, checkpoint)
+    entrant = Entrant(agent, worlds, checkpoint, knowledge, settings)
+    simulator = (env := SearchEnv(entrant.worlds, **entrant.settings_for(episodes is None))).simulator
     listed, _ = chosen_episodes(simulator, episodes, max(episode, 0) + 1, seed)
     if not 0 <= episode < len(listed):
         raise InputError(f"There is no episode {episode}. They are numbered from 0.")
-    own, player = listed[episode], make_agent(agent, simulator, known, seed, knowledge)
+    own, player = listed[episode], entrant.player(simulator, seed)
     result = {"out": os.fspath(out), **own._asdict()}
 
     def frames() -> Iterator[Image.Image]:

@@ -1,8 +1,8 @@
-"""Agents by name."""
+"""Agents by name, each with what it has learned."""
 
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from semlens.core import InputError
 from semlens.navigation.agents.base import Agent, Oracle, RandomAgent
@@ -10,43 +10,75 @@ from semlens.navigation.agents.frontier import Frontier
 from semlens.navigation.agents.grid_frontier import GridFrontier
 from semlens.navigation.agents.grid_lens import GridLens
 from semlens.navigation.agents.lens import Lens
+from semlens.navigation.agents.names import LEARNERS, TRAINED, UNTRAINED
 from semlens.navigation.agents.relations import row_of
-from semlens.navigation.checkpoints import Checkpoint, read_checkpoint, shipped
+from semlens.navigation.checkpoints import read_checkpoint, shipped
 from semlens.navigation.simulation import Simulator
-from semlens.navigation.worlds.loading import File
+from semlens.navigation.worlds.grid import GridWorld
+from semlens.navigation.worlds.loading import File, Worlds, load_worlds
 
-UNTRAINED = ("random", "oracle", "frontier")
-TRAINED = ("lens",)
+if TYPE_CHECKING:
+    from semlens.navigation.learners.base import Learner
 
 
-def learned(agent: str | Agent, sort: str, checkpoint: File | None) -> Checkpoint:
-    """What the agent knows, or for one that is not trained what `lens` does: that tells seen from unseen."""
-    if isinstance(agent, str) and agent not in UNTRAINED + TRAINED:
-        raise InputError(f"There is no agent {agent!r:.80}. Choose from: {', '.join(UNTRAINED + TRAINED)}.")
-    if checkpoint is None:
-        return shipped(str(agent) if agent in TRAINED else "lens", sort)
-    found = read_checkpoint(Path(checkpoint))
-    if found.origin.sort != sort or (agent in TRAINED and found.origin.agent != agent):
-        raise InputError(
-            f"{checkpoint} holds {found.origin.agent} for {found.origin.sort} worlds, not {agent} for {sort} worlds."
+class Entrant:
+    """An agent, or its name, in some worlds. `known` is what it has learned; for one that is not trained it is what
+    lens has, which tells seen from unseen. `settings` are the environment's."""
+
+    def __init__(
+        self, agent: str | Agent, worlds: Worlds, checkpoint: File | None, knowledge: Any, settings: dict[str, Any]
+    ) -> None:
+        if isinstance(agent, str) and agent not in UNTRAINED + TRAINED:
+            raise InputError(f"There is no agent {agent!r:.80}. Choose from: {', '.join(UNTRAINED + TRAINED)}.")
+        self.agent, self.name = agent, agent if isinstance(agent, str) else type(agent).__name__
+        self.worlds, self._knowledge = load_worlds(worlds, settings.get("assets")), knowledge
+        sort, trained = "grid" if isinstance(self.worlds[0], GridWorld) else "indoor", agent in TRAINED
+        self.known = (
+            read_checkpoint(Path(checkpoint)) if checkpoint else shipped(self.name if trained else "lens", sort)
         )
-    return found
+        origin = self.known.origin
+        if origin.sort != sort or (trained and origin.agent != agent):
+            raise InputError(
+                f"{checkpoint} holds {origin.agent} for {origin.sort} worlds, not {self.name} for {sort} ones."
+            )
 
+        self.settings: dict[str, Any] = {}
+        if self.learner and sort == "indoor":
+            self.settings = {
+                "sensors": self.learner.sensors,
+                "starts": "showing" if self.learner.approaches else "hidden",
+            }
+        self.settings |= {name: own for name, own in settings.items() if own is not None}
 
-def make_agent(
-    agent: str | Agent, simulator: Simulator[Any], known: Checkpoint, seed: int, knowledge: Any = None
-) -> Agent:
-    """Only the oracle keeps the simulator. Others get at most the names that its numbers stand for."""
-    on_grid, names = simulator.sort == "grid", simulator.names
-    match agent:
-        case "random":
-            return RandomAgent(len(simulator.actions), seed)
-        case "oracle":
-            return Oracle(simulator)
-        case "frontier":
-            return GridFrontier() if on_grid else Frontier()
-        case str():
-            if on_grid:
-                return GridLens(known.tensors)
-            return Lens(cache(lambda goal: row_of(names[goal], names, known, knowledge)))
-    return agent
+    @cached_property
+    def learner(self) -> Learner[Any] | None:
+        if self.agent not in tuple(LEARNERS):
+            return None
+        from semlens.navigation.learners.catalogue import restored
+
+        return restored(self.known)
+
+    def settings_for(self, drawn: bool) -> dict[str, Any]:
+        """Episodes that are drawn for an agent that was trained on chosen goals have those."""
+        chosen = drawn and self.known.origin.settings.get("chosen")
+        return {"goals": self.known.origin.goals if chosen else None} | self.settings
+
+    def player(self, simulator: Simulator[Any], seed: int) -> Agent:
+        """Only the oracle keeps the simulator. Others get at most the names that its numbers stand for."""
+        on_grid, names, known, knowledge = simulator.sort == "grid", simulator.names, self.known, self._knowledge
+        if self.learner:
+            from semlens.navigation.learners.playing import Alone
+
+            return Alone(self.learner, seed)
+        match self.agent:
+            case "random":
+                return RandomAgent(len(simulator.actions), seed)
+            case "oracle":
+                return Oracle(simulator)
+            case "frontier":
+                return GridFrontier() if on_grid else Frontier()
+            case str():
+                if on_grid:
+                    return GridLens(known.tensors)
+                return Lens(cache(lambda goal: row_of(names[goal], names, known, knowledge)))
+        return self.agent

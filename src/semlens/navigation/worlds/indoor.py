@@ -138,6 +138,13 @@ class IndoorWorld:
     def steps_left(self, goal: str) -> Array:
         return _steps_left(self, goal)
 
+    def best_view(self, goal: str) -> tuple[Pose, int]:
+        """The pose that shows the most of a goal within reach, and how many pixels."""
+        poses, kinds, pixels = self.sights
+        best = (pixels * (kinds == self.names.index(goal))).argmax()
+        heading, row, column = map(int, np.unravel_index(poses[best], (4, *self.free.shape)))
+        return (heading, row, column), int(pixels[best])
+
     def pose(self, start: Sequence[float]) -> Pose:
         """From x, z and yaw."""
         x, z, yaw = start
