@@ -5,8 +5,13 @@ import json
 import numpy as np
 from PIL import Image
 
-SIZES = {"Table_1": ("DiningTable", 1.2, 0.75, 0.8), "Apple_1": ("Apple", 0.12, 0.12, 0.12),
-         "Fridge_1": ("Fridge", 0.8, 1.8, 0.7), "Egg_1": ("Egg", 0.06, 0.06, 0.06), "Bed_1": ("Bed", 1.4, 0.9, 2.0)}  # fmt: skip
+SIZES = {
+    "Table_1": ("DiningTable", 1.2, 0.75, 0.8),
+    "Apple_1": ("Apple", 0.12, 0.12, 0.12),
+    "Fridge_1": ("Fridge", 0.8, 1.8, 0.7),
+    "Egg_1": ("Egg", 0.06, 0.06, 0.06),
+    "Bed_1": ("Bed", 1.4, 0.9, 2.0),
+}
 ROWS = ["1111111", "1000001", "1011101", "1000101", "1111111"]
 
 

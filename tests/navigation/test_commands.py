@@ -12,7 +12,7 @@ from semlens.formats.scenes import read_scenes
 from semlens.navigation import Episode, load_worlds
 from semlens.navigation.metrics import Outcome, figures
 
-PAPER = "SR:0.120000/1.000000, AS:40.4/5.1/10.3, SPL:0.02/1.0, AR:0.08/0.91\nmaps/valid/map_0001 0 1 1\nmaps/valid/map_0001 1 3 3\n"
+PAPER = "SR:0.12/1.0, AS:40/5/10, SPL:0.02/1, AR:0.08/0.9\nmaps/valid/map_0001 0 1 1\nmaps/valid/map_0001 1 3 3\n"
 
 
 def test_the_figures_are_those_of_the_papers():
@@ -58,7 +58,8 @@ def test_random_draws_as_the_paper_does_over_its_five_seeds(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [PAPER, "\ufeffMy episodes\r\nmap,goal,row,column\r\n\r\nVALID\\map_0001,0,1,1\r\n,,,\r\nvalid/map_0001;1;3;3",
-     '{"world": "valid/map_0001", "goal": 0, "start": [1, 1]}\n{"World": "valid/map_0001", "goal": "1", "start": [3, 3]}'],
+     '{"world": "valid/map_0001", "goal": 0, "start": [1, 1]}\n'
+     '{"World": "valid/map_0001", "goal": "1", "start": [3, 3]}'],
 )  # fmt: skip
 def test_episode_files_read_alike(tmp_path, command, text):
     (tmp_path / "episodes").write_text(text)

@@ -101,7 +101,7 @@ def test_a_bad_action_is_refused(action):
 
 
 @pytest.mark.parametrize(
-    ("name", "settings"), CASES[:2] + [("semlens/ObjectSearch-v0", {"worlds": HOUSES, "sensors": ["rgb"]})]
+    ("name", "settings"), [*CASES[:2], ("semlens/ObjectSearch-v0", {"worlds": HOUSES, "sensors": ["rgb"]})]
 )
 def test_stable_baselines_trains_unchanged(name, settings):
     from stable_baselines3 import PPO

@@ -59,7 +59,7 @@ def _asked(origin: Origin) -> dict[str, Any]:
     asked: dict[str, Any] = json.loads(
         msgspec.json.encode({"agent": origin.agent, "worlds": origin.worlds, **origin.settings})
     )
-    return asked | asked.pop("learner", {})
+    return {**asked.pop("learner", {}), **asked}
 
 
 def _changed(first: dict[str, Any], second: dict[str, Any]) -> str:

@@ -98,7 +98,7 @@ def _train_learner(
     origin, seed = folder.origin, folder.origin.settings["seed"]
     learner = make_learner(origin.agent, origin.sort, origin.names, changes, seed).to(choose_device(device))
     origin.settings |= {"steps": steps, "learner": msgspec.structs.asdict(learner.settings)}
-    senses = {"sensors": learner.sensors, "starts": "showing" if learner.approaches else "any"}
+    senses: dict[str, Any] = {"sensors": learner.sensors, "starts": "showing" if learner.approaches else "any"}
     many = simulator(
         loaded.worlds, learner.settings.environments, goals=origin.goals, **senses if origin.sort == "indoor" else {}
     )

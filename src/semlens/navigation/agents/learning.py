@@ -28,7 +28,7 @@ _LEAST_MET = 8
 
 
 class _Moment(NamedTuple):
-    """The last rows are cells that held `goals`. The first are a sample of all, with the log of what each `stands_for`."""
+    """The last rows are cells that held `goals`. The first are a sample, with the log of what each `stands_for`."""
 
     ground: Array
     base: Array

@@ -13,8 +13,10 @@ from semlens.navigation.agents.names import LEARNERS
 from semlens.navigation.checkpoints import Checkpoint
 from semlens.navigation.compiling import Array
 from semlens.navigation.learners.base import Learner
-from semlens.navigation.learners.hierarchy import HierarchySettings
 from semlens.navigation.learners.senses import Shape
+
+# The defaults that differ there.
+_ON_A_GRID = {"discount": 0.95, "cut": 100, "lookahead": 3, "copy_every": 50, "pretraining": 0.3, "patience": 5}
 
 
 def learner_class(name: str, sort: str) -> type[Learner[Any]]:
@@ -27,8 +29,10 @@ def learner_class(name: str, sort: str) -> type[Learner[Any]]:
 
 def make_learner(name: str, sort: str, names: tuple[str, ...], changes: Mapping[str, Any], seed: int) -> Learner[Any]:
     kind = learner_class(name, sort)
-    usual = {"patience": 10} if sort == "grid" and isinstance(kind.defaults, HierarchySettings) else {}
-    values = msgspec.structs.asdict(kind.defaults) | usual | LEARNERS[name][1]
+    usual = _ON_A_GRID if sort == "grid" else {}
+    values = {key: usual.get(key, own) for key, own in msgspec.structs.asdict(kind.defaults).items()} | LEARNERS[name][
+        1
+    ]
     try:
         settings = msgspec.convert(values | dict(changes), type(kind.defaults), strict=False)
     except msgspec.ValidationError as error:

@@ -84,5 +84,5 @@ class GAPLE(A2C[GapleSettings]):
         kinds = by_cell(self.tensor(observation["semantic"])).long().clamp(max=logits.shape[2] - 1)
         showing = torch.zeros_like(logits).scatter_(2, kinds, 1)
         ground = sense(self.shape, observation, None, np.ones(len(depth), bool)).ground[:, : SIDE**2]
-        named = nn.functional.binary_cross_entropy_with_logits(logits, showing) * logits.shape[2]
+        named: Tensor = nn.functional.binary_cross_entropy_with_logits(logits, showing) * logits.shape[2]
         return named + nn.functional.l1_loss(depth, (self.tensor(ground).float() - 128) / 64)

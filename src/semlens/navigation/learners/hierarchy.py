@@ -15,7 +15,7 @@ from semlens.navigation.learners.senses import BACKGROUND, Shape
 class HierarchySettings(ReplaySettings, kw_only=True):
     # Over this first span only the low level learns, on sub-goals drawn at random.
     pretraining: Share = 0.15
-    # The most steps for one sub-goal. It is 10 on a grid.
+    # The most steps for one sub-goal.
     patience: Count = 25
 
 

@@ -1,4 +1,4 @@
-"""Option-Critic (Bacon et al. 2017), in its synchronous actor-critic form: options, and when to end them, are learned."""
+"""Option-Critic (Bacon et al. 2017), in its synchronous actor-critic form: it learns options, and when to end them."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ class OptionSettings(RolloutSettings, kw_only=True):
 
 
 class OptionCritic(RolloutLearner[OptionSettings]):
-    defaults = OptionSettings()
+    defaults = OptionSettings(rate=1e-3)
 
     def __init__(self, shape: Shape, settings: OptionSettings) -> None:
         super().__init__(shape, settings)
