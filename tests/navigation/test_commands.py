@@ -150,3 +150,18 @@ def test_views_feed_augment_with_their_labels_and_depth(tmp_path):
     assert sum(len(path.read_text().splitlines()) for path in (tmp_path / "probes").rglob("metadata.jsonl")) > 12
     with pytest.raises(InputError, match="not an empty folder"):
         semlens.nav_views("houses:1", rooms)
+
+
+def test_episodes_saved_with_five_seeds_are_read_once_and_not_written_over(tmp_path):
+    maps, saved = toy_houses.write_grid(tmp_path), tmp_path / "played.jsonl"
+    first = semlens.nav_eval(maps, "random", episodes=[("valid/map_0001", 0, (1, 1))], out=saved)
+    again = semlens.nav_eval(maps, "random", episodes=saved)
+    assert (again["episodes"], again["intervals"]) == (1, first["intervals"])
+    with pytest.raises(InputError, match="is the file of episodes"):
+        semlens.nav_eval(maps, "oracle", episodes=saved, out=saved)
+
+
+def test_a_broken_first_episode_is_not_taken_for_a_title(tmp_path):
+    (tmp_path / "episodes").write_text("valid/map_0001 0 1\nvalid/map_0001 0 1 1 # easy\n")
+    with pytest.raises(InputError, match="line 1 is not an episode"):
+        semlens.nav_eval(toy_houses.write_grid(tmp_path), "oracle", episodes=tmp_path / "episodes")

@@ -110,3 +110,20 @@ def test_stable_baselines_trains_unchanged(name, settings):
     model = PPO("MultiInputPolicy", make_vec_env(name, 2, env_kwargs=settings), n_steps=32, batch_size=32, n_epochs=1)
     before = model.policy.parameters_to_vector()
     assert not np.array_equal(model.learn(64).policy.parameters_to_vector(), before)
+
+
+def test_nothing_is_observed_before_a_reset():
+    single, vector = gymnasium.make("semlens/GridSearch-v0").unwrapped, gymnasium.make_vec("semlens/GridSearch-v0", 2)
+    for call in (
+        lambda: single.step(0),
+        lambda: vector.step([0, 0]),
+        lambda: vector.reset(options={"reset_mask": [True, False]}),
+    ):
+        with pytest.raises(gymnasium.error.ResetNeeded):
+            call()
+
+
+@pytest.mark.parametrize("goals", [0, "0", np.arange(1)])
+def test_a_goal_may_be_given_by_its_number(goals):
+    env = gymnasium.make("semlens/GridSearch-v0", worlds="grid:1", goals=goals)
+    assert {env.reset(seed=seed)[0]["goal"] for seed in range(5)} == {0}

@@ -149,3 +149,8 @@ def test_generated_houses_are_seeded_joined_and_have_things_on_furniture():
 def test_unusable_worlds_are_refused(given, message):
     with pytest.raises(InputError, match=message):
         load_worlds(given)
+
+
+def test_unknown_space_stays_shut_under_the_threshold_of_ros_2(tmp_path):
+    old, new = (load_worlds(toy_houses.write_map(tmp_path, free_thresh=own))[0] for own in (0.196, 0.25))
+    assert np.array_equal(old.free, new.free)

@@ -30,7 +30,7 @@ def simulator(
     kind: Any = GridSimulator if isinstance(loaded[0], GridWorld) else IndoorSimulator
     if unknown := sorted(settings.keys() - inspect.signature(kind).parameters):
         raise InputError(f"{'Grid' if kind is GridSimulator else 'Indoor'} worlds have no setting {unknown[0]}.")
-    named = [kind_name(str(goal)) for goal in ([goals] if isinstance(goals, str) else goals or ())]
+    named = [] if goals is None else [kind_name(str(goal)) for goal in np.atleast_1d(np.asarray(goals))]
     return cast("Simulator[Any]", kind(loaded, count, goals=named or None, **settings))
 
 
@@ -59,6 +59,7 @@ class SearchEnv(gymnasium.Env[Observation, Any]):
         return self._observed()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        _check_begun(self.simulator.state[0, SHORTEST])
         found, late = self.simulator.step(_whole(action).reshape(-1))
         observation, info = self._observed()
         return observation, float(found[0]), bool(found[0]), bool(late[0]), info
@@ -105,6 +106,7 @@ class SearchVectorEnv(VectorEnv[Observation, Any, Any]):
         chosen = (options or {}).get("reset_mask", [True] * self.num_envs)
         if not len(seeds) == len(chosen) == self.num_envs:
             raise InputError(f"A list of seeds, or a reset_mask, needs {self.num_envs} entries.")
+        _check_begun(np.logical_or(chosen, self.simulator.state[:, SHORTEST]).all())
         for index in np.flatnonzero(chosen).tolist():
             if seeds[index] is not None:
                 self.simulator.rngs[index] = np.random.default_rng(seeds[index])
@@ -112,8 +114,7 @@ class SearchVectorEnv(VectorEnv[Observation, Any, Any]):
         return self.simulator.observe(), self._info()
 
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
-        if not self.simulator.state[0, SHORTEST]:
-            raise gymnasium.error.ResetNeeded("Call reset before step.")
+        _check_begun(self.simulator.state[0, SHORTEST])
         over = self.simulator.state[:, OVER].nonzero()[0].tolist()
         found, late = self.simulator.step(_whole(actions))
         for index in over:
@@ -129,7 +130,12 @@ class SearchVectorEnv(VectorEnv[Observation, Any, Any]):
 
 
 def _asked(simulator: Simulator[Any], options: dict[str, Any] | None) -> Task | None:
-    return simulator.task(Episode(*options["episode"])) if options and "episode" in options else None
+    return simulator.task(Episode.of(*options["episode"])) if options and "episode" in options else None
+
+
+def _check_begun(begun: object) -> None:
+    if not begun:
+        raise gymnasium.error.ResetNeeded("Call reset first, for every environment.")
 
 
 def _whole(actions: Any) -> Array:
@@ -141,4 +147,5 @@ def _whole(actions: Any) -> Array:
 def _pictures(simulator: Simulator[Any]) -> list[Array]:
     from semlens.navigation.drawing import first_person
 
+    _check_begun(simulator.state[0, SHORTEST])
     return [np.array(first_person(simulator, index)) for index in range(len(simulator.state))]

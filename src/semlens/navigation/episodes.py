@@ -29,11 +29,18 @@ class Episode(NamedTuple):
     goal: str
     start: tuple[float, ...]
 
+    @classmethod
+    def of(cls, world: str, goal: str | int, start: Sequence[float]) -> Episode:
+        """With the goal however it is spelled."""
+        return cls(world, kind_name(str(goal)), tuple(start))
+
 
 class _Written(msgspec.Struct):
     world: str
     goal: str | int
     start: tuple[Number, ...]
+    seed: int | None = None
+    written_by: str = msgspec.field(default="", name="writtenby")
 
 
 def read_episodes(path: Path, worlds: Sequence[World]) -> tuple[list[Episode], Counter[str]]:
@@ -47,7 +54,7 @@ def read_episodes(path: Path, worlds: Sequence[World]) -> tuple[list[Episode], C
             skipped["its world is not among those given"] += 1
             continue
         try:
-            episode = Episode(world.name, kind_name(goal), start)
+            episode = Episode.of(world.name, goal, start)
             reason = obstacle(world, episode)
         except InputError as error:
             raise InputError(f"{place}: {error}") from error
@@ -62,7 +69,7 @@ def read_episodes(path: Path, worlds: Sequence[World]) -> tuple[list[Episode], C
 def obstacle(world: World, episode: Episode) -> str:
     """Why an episode cannot be played, or nothing."""
     on_grid = isinstance(world, GridWorld)
-    if len(episode.start) != (2 if on_grid else 3):
+    if len(episode.start) != (2 if on_grid else 3) or (on_grid and any(own % 1 for own in episode.start)):
         raise InputError(
             f"a start is {'a row and a column' if on_grid else 'x, z and yaw'}, not {episode.start!r:.80}."
         )
@@ -80,25 +87,32 @@ def obstacle(world: World, episode: Episode) -> str:
 def _listed(path: Path) -> Iterator[tuple[str, Episode]]:
     text = read_text(path)
     if re.match(r"\s*[\[{]", text):
+        first_seeds = dict[str, int | None]()
         for place, record in batch_records(path, _EXAMPLE):
             written = checked(record, _Written, place)
-            yield place, Episode(written.world, str(written.goal), written.start)
+            # `nav eval --out` lists an episode once for each seed that it was played with.
+            if not written.written_by or first_seeds.setdefault(written.written_by, written.seed) == written.seed:
+                yield place, Episode(written.world, str(written.goal), written.start)
         return
     begun = False
     for number, line in enumerate(text.splitlines(), 1):
         check_count(number, place := f"{path}, line {number}")
-        cells = [cell.strip("\"'") for cell in re.findall(r"[^\s,;]+", line)]
-        if not cells or cells[0].startswith("#"):
+        cells = [cell.strip("\"'") for cell in re.findall(r"[^\s,;]+", line.partition("#")[0])]
+        if not cells:
             continue
         try:
             episode = _parsed(cells)
         except (ValueError, LookupError) as error:
             # The paper's files begin with a line of scores, and others may have a title or a header.
-            if begun or (len(cells) in (4, 8) and cells[1].isdecimal()):
+            if begun or (cells[1:] and cells[1].isdecimal() and sum(map(_is_number, cells)) > 1):
                 raise InputError(f"{place} is not an episode. Write {_LINES}.") from error
             continue
         begun = True
         yield place, episode
+
+
+def _is_number(cell: str) -> bool:
+    return cell.lstrip("-").replace(".", "").isdecimal()
 
 
 def _parsed(cells: list[str]) -> Episode:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from semlens.core import InputError
 from semlens.navigation.agents.base import Agent
 from semlens.navigation.agents.choosing import Entrant
 from semlens.navigation.envs import SearchEnv, simulator
@@ -41,6 +42,8 @@ def nav_eval(
     began, entrant = time.perf_counter(), Entrant(agent, worlds, checkpoint, knowledge, settings)
     if out is not None:
         check_own(Path(out), _MARK, "nav eval")
+        if isinstance(episodes, str | Path) and Path(out).resolve() == Path(episodes).resolve():
+            raise InputError(f"--out {out} is the file of episodes. Choose another name.")
     env = SearchEnv(entrant.worlds, **entrant.settings_for(episodes is None))
     known = entrant.known
     listed, skipped = chosen_episodes(env.simulator, episodes, count, seed or 0)

@@ -11,7 +11,7 @@ from semlens.core import InputError
 from semlens.navigation.agents.base import Agent
 from semlens.navigation.envs import SearchEnv
 from semlens.navigation.episodes import Episode, read_episodes
-from semlens.navigation.simulation import Simulator, nothing_to_find
+from semlens.navigation.simulation import Simulator
 from semlens.navigation.worlds.loading import File
 
 type Episodes = File | Sequence[Episode] | None
@@ -30,7 +30,7 @@ def chosen_episodes(
     if episodes is None:
         return _drawn(simulator, count or max(_PER_WORLD * len(simulator.worlds), _FEWEST), seed), Counter()
     if isinstance(episodes, Sequence) and not isinstance(episodes, str):
-        given, skipped = [Episode(*episode) for episode in episodes], Counter[str]()
+        given, skipped = [Episode.of(*episode) for episode in episodes], Counter[str]()
     else:
         given, skipped = read_episodes(Path(episodes), simulator.worlds)
     if not (kept := [episode for episode in given if not simulator.goals or episode.goal in simulator.goals]):
@@ -54,7 +54,7 @@ def _drawn(simulator: Simulator[Any], count: int, seed: int) -> list[Episode]:
                 drawn.append(simulator.episode(task))
                 usable.append(world)
         if not (worlds := usable):
-            raise nothing_to_find(simulator.goals)
+            raise simulator.nothing_to_find()
     return drawn
 
 

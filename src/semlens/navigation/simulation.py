@@ -35,8 +35,9 @@ class Simulator[W: World](ABC):
     def __init__(
         self, worlds: Sequence[W], count: int, names: tuple[str, ...], max_steps: int, goals: Sequence[str] | None
     ) -> None:
-        if min(count, max_steps) < 1:
-            raise InputError(f"There cannot be {min(count, max_steps)} {'steps' if count > 0 else 'environments'}.")
+        for number, what in ((count, "environments"), (max_steps, "steps")):
+            if not 1 <= number <= 2**30:
+                raise InputError(f"There cannot be {number} {what}. Give from 1 to {2**30:,}.")
         if unknown := sorted(set(goals or ()).difference(names)):
             raise InputError(f"These worlds have no goal {unknown[0]!r:.80}. Theirs are like: {worlds[0].goals[:5]}.")
         self.worlds, self.names, self.max_steps, self.goals = worlds, names, max_steps, goals
@@ -115,14 +116,15 @@ class Simulator[W: World](ABC):
         for world in rng.permutation(len(self.worlds)).tolist():
             if task := self.draw(world, rng):
                 return task
-        raise nothing_to_find(self.goals)
+        raise self.nothing_to_find()
 
-
-def nothing_to_find(goals: Sequence[str] | None) -> InputError:
-    return InputError(
-        f"No world has {'one of those goals' if goals else 'a goal'} that can be reached in time and seen from there, "
-        "and not from the start. Give other worlds or goals, or more steps."
-    )
+    def nothing_to_find(self) -> InputError:
+        first = self.worlds[0]
+        return InputError(
+            f"No world has {'one of those goals' if self.goals else 'a goal'} to find in time from a start that may be "
+            f"drawn. {first.name} has {first.free.sum():,} cells to stand on, and {len(first.goals)} goals that show "
+            "within reach. Give other worlds or goals, or more steps."
+        )
 
 
 @kernel

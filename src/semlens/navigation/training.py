@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from semlens.core import InputError
 from semlens.navigation.agents.grid_lens import learn_grid_relations
@@ -55,8 +56,8 @@ def nav_train(
     held = UNSEEN_GOALS if loaded.sort == "grid" and hold_out is None and not goals else held
     present = {goal for world in loaded.worlds for goal in world.goals}
     targets = tuple(name for name in loaded.goals or loaded.names if name in present and name not in held)
-    if not targets:
-        raise InputError("No goal is left to train on: these worlds have none of them, or all are held out.")
+    if not targets or not any(loaded.draw(world, np.random.default_rng(0)) for world in range(len(loaded.worlds))):
+        raise InputError("No goal is left to train on: these worlds have none to search for, or all are held out.")
 
     asked = {"seed": seed, "targets": targets, "chosen": bool(goals)}
     origin = Origin(agent, loaded.sort, loaded.names, targets, tuple(world.digest for world in loaded.worlds), asked)

@@ -32,6 +32,8 @@ def view_scene(world: IndoorWorld, start: Sequence[float], size: int = 512) -> t
 
     Each thing with a pixel in the view is an entity, whose depth is the median of its pixels' in metres.
     """
+    if not isinstance(world, IndoorWorld) or len(start) != 3:
+        raise InputError("A view needs an indoor world, and a start of x, z and yaw.")
     view = Camera([world]).view(0, start, size)
     shown, entities = (np.setdiff1d(view["instance"], 0) - 1).tolist(), []
     for index in shown:

@@ -13,7 +13,7 @@ from semlens.navigation.agents.base import Agent
 from semlens.navigation.agents.choosing import Entrant
 from semlens.navigation.drawing import Plan, frame
 from semlens.navigation.envs import SearchEnv
-from semlens.navigation.playing import Episodes, chosen_episodes, play
+from semlens.navigation.playing import MAX_EPISODES, Episodes, chosen_episodes, play
 from semlens.navigation.worlds.loading import File, Worlds
 from semlens.runtime.files import check_own, write_file
 
@@ -40,7 +40,7 @@ def nav_watch(
     check_own(Path(out), _MARK, "nav watch")
     entrant = Entrant(agent, worlds, checkpoint, knowledge, settings)
     simulator = (env := SearchEnv(entrant.worlds, **entrant.settings_for(episodes is None))).simulator
-    listed, _ = chosen_episodes(simulator, episodes, max(episode, 0) + 1, seed)
+    listed, _ = chosen_episodes(simulator, episodes, episode + 1 if 0 <= episode < MAX_EPISODES else 1, seed)
     if not 0 <= episode < len(listed):
         raise InputError(f"There is no episode {episode}. They are numbered from 0.")
     own, player = listed[episode], entrant.player(simulator, seed)

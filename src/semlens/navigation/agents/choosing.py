@@ -15,6 +15,7 @@ from semlens.navigation.agents.relations import row_of
 from semlens.navigation.checkpoints import read_checkpoint, shipped
 from semlens.navigation.simulation import Simulator
 from semlens.navigation.worlds.grid import GridWorld
+from semlens.navigation.worlds.indoor import JUDGED_SIZE
 from semlens.navigation.worlds.loading import File, Worlds, load_worlds
 
 if TYPE_CHECKING:
@@ -49,6 +50,11 @@ class Entrant:
                 "starts": "showing" if self.learner.approaches else "hidden",
             }
         self.settings |= {name: own for name, own in settings.items() if own is not None}
+        if self.learner and settings.get("size") not in (None, JUDGED_SIZE):
+            raise InputError(f"{self.name} is made for views of size {JUDGED_SIZE}. Leave out the size.")
+        needed = self.learner.sensors if self.learner else ("depth", "semantic") * (agent in ("frontier", "lens"))
+        if lacking := set(needed).difference(self.settings.get("sensors", needed)):
+            raise InputError(f"{self.name} needs the sensor {min(lacking)}. Add it, or leave out the sensors.")
 
     @cached_property
     def learner(self) -> Learner[Any] | None:

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from semlens.core import InputError
+from semlens.formats.images import SUFFIXES
 from semlens.formats.json_records import open_json
 from semlens.formats.text import read_text
 from semlens.navigation.worlds.grid import GridWorld, generate_grid
@@ -45,6 +46,8 @@ def load_worlds(worlds: Worlds, assets: File | None = None) -> list[World]:
 
 
 def _named(text: str, assets: File | None) -> list[World]:
+    if not text:
+        raise InputError(f"WORLDS is empty. Give {_KINDS}.")
     start, stop = 0, None
     if not os.path.exists(text) and (ranged := _RANGE.fullmatch(text)):  # noqa: PTH110
         text, start, stop = ranged[1], int(ranged[2] or 0), int(ranged[3]) + bool(ranged[2])
@@ -89,6 +92,8 @@ def _in_file(path: Path, assets: Path | None, others: bool = False) -> Iterator[
     if path.suffix.lower() == ".mat":
         yield partial(read_matlab, path, f"{path.resolve().parent.name}/{path.stem}")
         return
+    if Path(path.name.lower().removesuffix(".gz")).suffix in SUFFIXES:
+        raise InputError(f"{path} is an image. For a ROS map, give the YAML file that names it.")
     stem, database = re.sub(r"(?i)(\.jsonl?)?(\.gz)?$", "", path.name), cache(partial(read_assets, assets, path))
     for number, record in enumerate(open_json(path, read_text(path), "a house, a room or a map")[1]):
         cells, place, name = record.cells, record.place, f"{stem}/{number}"

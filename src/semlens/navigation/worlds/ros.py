@@ -23,6 +23,7 @@ from semlens.navigation.worlds.kinds import kind_name
 
 _HEIGHT = 2.5
 _SIGN = 0.3
+_UNKNOWN_GREY = 205
 # Cells between the walls and a thing that is put in, so that it shuts no way.
 _CLEARANCE = 3
 _Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -69,7 +70,9 @@ def read_map(path: Path) -> IndoorWorld:
     outline = corner + np.array([[0, 0], [width, 0], [0, depth], [width, depth]]) @ axes
     points = lattice_points(outline.min(0), outline.max(0))
     pixels = np.clip(((points - corner) @ axes.T // metres).astype(int), 0, np.subtract(size, 1))
-    bare = IndoorWorld(path.stem, [], walls, _HEIGHT, points[free[pixels[:, 1], pixels[:, 0]]])
+    bare = IndoorWorld(
+        f"{path.resolve().parent.name}/{path.stem}", [], walls, _HEIGHT, points[free[pixels[:, 1], pixels[:, 0]]]
+    )
     if (listed := path.with_name("objects.yaml")).is_file():
         places = checked(read_yaml(listed) or [], list[_Place], listed)
         signs = (BODY_HEIGHT, BODY_HEIGHT + _SIGN)
@@ -95,6 +98,8 @@ def _free(described: _Map, path: Path) -> Array:
     except ImageError as error:
         raise fault(path, f"{image} cannot be used: {error}", "image") from error
     occupancy = grey / 100 if described.mode == "raw" else grey / 255 if described.negate else (255 - grey) / 255
-    if not (free := occupancy < described.free_thresh).any():
+    # ROS 2's map_saver writes unknown as this grey, together with a threshold under which it would be free.
+    unknown = (grey == _UNKNOWN_GREY) & (described.mode == "trinary" and not described.negate)
+    if not (free := (occupancy < described.free_thresh) & ~unknown).any():
         raise fault(path, f"no pixel of {image.name} is free under this threshold and `negate`", "free_thresh")
     return largest_part(free)
