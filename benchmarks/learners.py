@@ -49,9 +49,9 @@ def table(name: str, data: Path) -> Table:
         tests = {"": {"worlds": house, "episodes": drawn(house, 100, goals=SIX), "max_steps": 500}}
         if name == "recognise":
             agents = ["perceiver", "perceiver,reward=area", "perceiver,reward=sparse"]
-            return Table(agents, {"worlds": house, "goals": SIX, "steps": 500_000}, tests)
+            return Table(agents, {"worlds": house, "goals": SIX, "steps": 400_000}, tests)
         agents = [*HIEM, "h-dqn", "option-critic", "dqn", "a2c", "random", "oracle"]
-        return Table(agents, {"worlds": house, "goals": SIX, "steps": 1_000_000}, tests)
+        return Table(agents, {"worlds": house, "goals": SIX, "steps": 2_000_000}, tests)
     if name == "ithor":
         rooms = load_worlds(data / "ithor")
         seen = [room for room in rooms if int(room.name.removeprefix("FloorPlan")) % 100 <= 20]
@@ -73,7 +73,7 @@ def table(name: str, data: Path) -> Table:
         for where, worlds in places.items()
         for what, own in goals.items()
     }
-    agents = ["gaple", "gaple,views=0"] if name == "approach" else [*GRG, "h-dqn", "dqn", "a2c", "scene-priors"]
+    agents = ["gaple", "gaple,views=0"] if name == "approach" else ["hrl-grg", "h-dqn", "dqn", "a2c", "scene-priors"]
     return Table([*agents, "random"], {"worlds": places["seen"], "hold_out": UNSEEN, "steps": 600_000}, tests)
 
 

@@ -42,10 +42,8 @@ class SearchEnv(gymnasium.Env[Observation, Any]):
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
 
-    def __init__(
-        self, worlds: Worlds, *, render_mode: str | None = None, max_episode_steps: int | None = None, **settings: Any
-    ) -> None:
-        self.simulator = simulator(worlds, 1, **{"max_steps": max_episode_steps, **settings})
+    def __init__(self, worlds: Worlds, *, render_mode: str | None = None, **settings: Any) -> None:
+        self.simulator = simulator(worlds, 1, **settings)
         self.names, self.render_mode = self.simulator.names, render_mode
         self.observation_space = self.simulator.space
         self.action_space = gymnasium.spaces.Discrete(len(self.simulator.actions))
