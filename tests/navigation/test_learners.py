@@ -93,8 +93,8 @@ def test_the_replay_looks_ahead_only_within_an_episode():
         replay.add(time=np.array([time]), found=np.array([time == 5]), cut=np.array([time == 8]))
     now, then, last = replay.sample(200, 3, np.random.default_rng(0), "cpu")
     assert (then.time == now.time + 1).all()
-    drawn = set(zip(now.time.tolist(), last.time.tolist(), last.steps.tolist(), last.won.tolist(), strict=True))
-    assert drawn == {(4, 5, 2, True), (5, 5, 1, True), (6, 8, 2, False), (7, 8, 1, False)}
+    drawn = set(zip(now.time.tolist(), last.time.tolist(), last.waited.tolist(), last.won.tolist(), strict=True))
+    assert drawn == {(4, 5, 1, True), (5, 5, 0, True), (6, 8, 2, False), (7, 8, 1, False)}
 
 
 def test_the_graph_plans_by_the_largest_product():

@@ -136,7 +136,7 @@ class ReplayLearner[S: ReplaySettings](Learner[S]):
 
     def targets(self, last: Any, values: Tensor) -> Tensor:
         """What a step was worth, given the values of the states that the lookahead ended in."""
-        return torch.pow(self.settings.discount, last.steps - last.won.float()) * torch.where(last.won, 1, values)
+        return torch.pow(self.settings.discount, last.waited) * torch.where(last.won, 1, values)
 
     def wavering(self, count: int, began: float = 0) -> Array:
         """Which of so many choices are made at random, for a policy that has learned since `began`."""

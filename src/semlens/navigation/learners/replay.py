@@ -1,12 +1,22 @@
 """The replay buffer: a ring of steps, each with a row for every episode."""
 
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import torch
 
 from semlens.navigation.compiling import Array
+
+
+class Steps:
+    """Some steps, whose fields become tensors as they are first asked for."""
+
+    def __init__(self, fields: dict[str, Array], places: Array, device: torch.device) -> None:
+        self._fields, self._places, self._device = fields, places, device
+
+    def __getattr__(self, name: str) -> torch.Tensor:
+        setattr(self, name, values := torch.from_numpy(self._fields[name].take(self._places, 0)).to(self._device))
+        return values
 
 
 class Replay:
@@ -31,7 +41,7 @@ class Replay:
     def sample(self, count: int, lookahead: int, rng: np.random.Generator, device: torch.device) -> tuple[Any, ...]:
         """About `count` steps with their fields as tensors, the steps that followed, and those `lookahead` on.
 
-        The last also have the number of `steps` that passed, fewer if the episode ended, and whether it was `won`.
+        The last also have the steps that were `waited`, fewer if the episode ended, and whether it was `won` there.
         """
         rows, width = self.arrays["cut"].shape
         flat = {name: own.reshape(rows * width, *own.shape[2:]) for name, own in self.arrays.items() if name != "added"}
@@ -43,8 +53,8 @@ class Replay:
         steps = stops.argmax(1)
         last = ahead[np.arange(len(ahead)), steps]
         won = flat["found"][last] & (steps < lookahead)
-        parts = [{name: own.take(places, 0) for name, own in flat.items()} for places in (*ahead.T[:2], last)]
-        parts[-1] |= {"steps": (steps + won).astype(np.float32), "won": won}
-        return tuple(
-            SimpleNamespace({name: torch.from_numpy(own).to(device) for name, own in part.items()}) for part in parts
+        now, then, final = (Steps(flat, places, device) for places in (*ahead.T[:2], last))
+        vars(final).update(
+            waited=torch.from_numpy(steps.astype(np.float32)).to(device), won=torch.from_numpy(won).to(device)
         )
+        return now, then, final
