@@ -21,11 +21,13 @@ UNSEEN = ["armchair", "bowl", "desk lamp", "laptop", "mug", "statue", "toaster",
 # The paper's unseen objects, less the three that it also trains on in other types of room.
 UNSEEN_IN_ITHOR = ["apple", "microwave", "mirror", "mug", "soap bar", "toaster", "towel"]
 GRG = ["hrl-grg", "hrl-grg-relation", "hrl-grg-termination", "hrl-grg-high-level"]
+# With the settings that did best in training houses. HRL-GRG has four frames too.
+FLAT = ["a2c,frames=4,entropy=0.001", "scene-priors,frames=4,entropy=0.001", "dqn,frames=4"]
 HIEM = ["hiem", "hiem-proxy", "hiem-low", "hiem-term"]
 
 
 class Table(NamedTuple):
-    """A name in `agents` may have one setting after a comma."""
+    """A name in `agents` may have settings after commas."""
 
     agents: list[str]
     training: dict[str, Any]
@@ -57,8 +59,8 @@ def table(name: str, data: Path) -> Table:
         seen = [room for room in rooms if int(room.name.removeprefix("FloorPlan")) % 100 <= 20]
         lists = {own: data / f"ithor/episodes_{own}.txt.gz" for own in ("ssso", "ssuo", "usso", "usuo")}
         tests = {own: {"worlds": rooms, "episodes": path, "max_steps": 100, "seed": 1} for own, path in lists.items()}
-        training = {"worlds": seen, "hold_out": UNSEEN_IN_ITHOR, "steps": 400_000}
-        return Table(["hrl-grg", "dqn", "a2c", "scene-priors", "random"], training, tests)
+        training = {"worlds": seen, "hold_out": UNSEEN_IN_ITHOR, "steps": 1_000_000}
+        return Table(["hrl-grg", *FLAT, "random"], training, tests)
 
     places = {"seen": load_worlds(f"{houses}:100"), "unseen": load_worlds(others)}
     goals = {"seen": sorted({goal for own in places["seen"] for goal in own.goals} - set(UNSEEN)), "unseen": UNSEEN}
@@ -73,8 +75,10 @@ def table(name: str, data: Path) -> Table:
         for where, worlds in places.items()
         for what, own in goals.items()
     }
-    agents = ["gaple", "gaple,views=0"] if name == "approach" else ["hrl-grg", "h-dqn", "dqn", "a2c", "scene-priors"]
-    return Table([*agents, "random"], {"worlds": places["seen"], "hold_out": UNSEEN, "steps": 600_000}, tests)
+    training = {"worlds": places["seen"], "hold_out": UNSEEN}
+    if name == "approach":
+        return Table(["gaple", "gaple,views=0", "random"], training | {"steps": 600_000}, tests)
+    return Table(["hrl-grg", *FLAT, "hrl-grg-relation", "random"], training | {"steps": 1_500_000}, tests)
 
 
 def rows(own: Table, agents: list[str], runs: Path) -> Iterator[str]:

@@ -1,14 +1,18 @@
+import copy
 import json
 
 import numpy as np
 import pytest
+import torch
 import toy_houses
 
 import semlens
 from semlens.core import InputError
 from semlens.navigation.checkpoints import read_checkpoint
+from semlens.navigation.envs import simulator
 from semlens.navigation.learners import course
 from semlens.navigation.learners.areas import AreaRewards, boxes
+from semlens.navigation.learners.catalogue import make_learner
 from semlens.navigation.learners.goal_graph import SOON, Plans, edge_weights
 from semlens.navigation.learners.replay import Replay
 from semlens.navigation.learners.senses import Shape, sense
@@ -117,8 +121,6 @@ def test_small_things_and_the_goal_survive_pooling():
 
 
 def test_only_a_record_area_is_paid(tmp_path):
-    from semlens.navigation.envs import simulator
-
     own = simulator(toy_houses.write_houses(tmp_path), 1, goals=["bed"])
     own.begin(0)
     goal, no, paid = own.numbers["bed"], np.zeros(1, bool), {}
@@ -132,3 +134,44 @@ def test_only_a_record_area_is_paid(tmp_path):
     assert (paid["record"] / paid["record"][0]).tolist() == [1, 0, 0, 4]
     assert (paid["area"] / paid["area"][0]).tolist() == [1, 1, 0.25, 4]
     assert boxes(frames[:, 0] == 255).tolist() == [[0] * 4] * 4
+
+
+@pytest.mark.parametrize("worlds", ["grid:2", "houses:1"])
+def test_the_compiled_dqn_makes_torchs_update(worlds):
+    many = simulator(worlds, 16)
+    learner = make_learner("dqn", many.sort, many.names, SMALL | {"copy_every": 1000}, 0)
+    (run := course.Course(learner, many, 16 * 60, 0)).leg(0, lambda: None)
+    batch = learner.replay.sample(100, 3, np.random.default_rng(0), "cpu")
+    assert batch[2].won.any()
+    before = copy.deepcopy(run.state())
+    learner.improve(*batch)
+    compiled, learner.compiled = copy.deepcopy(run.state()), None
+    run.restore(before)
+    learner.improve(*batch)
+    torch.testing.assert_close(*learner.notes["value"])
+    torch.testing.assert_close(compiled, run.state(), atol=1e-6, rtol=1e-4)
+    assert not np.allclose(*(own["model/values.online.cells.weight"] for own in (before, compiled)), atol=1e-5)
+
+
+def test_hrl_grg_learns_a_tiny_room_with_its_explorer(tmp_path):
+    house, task = toy_houses.write_houses(tmp_path, toy_houses.house(0)), {"goals": ["fridge"]}
+    settings = SMALL | {"rollout": 4, "discount": 0.85, "cut": 20, "batch": 32, "frames": 1}
+    semlens.nav_train(house, "hrl-grg", tmp_path / "run", steps=14_000, settings=settings, **task)
+    task |= {"checkpoint": tmp_path / "run", "max_steps": 25}
+    learned, random = (semlens.nav_eval(house, own, **task) for own in ("hrl-grg", "random"))
+    assert learned["spl"] > random["spl"] + 0.3
+
+
+def test_a_format_1_run_plays_and_continues_without_an_explorer(tmp_path, monkeypatch):
+    monkeypatch.setattr(course, "_SHORTEST_LEG", 30)
+    leg, path = course.Course.leg, tmp_path / "unfinished.safetensors"
+    with monkeypatch.context() as dying, pytest.raises(ZeroDivisionError):
+        dying.setattr(course.Course, "leg", lambda own, number, advance: 1 / 0 if number else leg(own, 0, advance))
+        semlens.nav_train("houses:1", "hrl-grg", tmp_path, steps=960, settings=SMALL | {"explorer": False, "frames": 1})
+    (old := read_checkpoint(path)).origin.format = 1
+    for name in ("explorer", "rollout", "entropy"):
+        del old.origin.settings["learner"][name]
+    old.save(path)
+    assert len(semlens.nav_train("houses:1", "hrl-grg", tmp_path, steps=960)["log"]) == 2
+    assert not any("explorer" in name for name in read_checkpoint(tmp_path).tensors)
+    assert semlens.nav_eval("houses:1", "hrl-grg", checkpoint=tmp_path, count=3, max_steps=5)["episodes"] == 3

@@ -11,7 +11,7 @@ from semlens.core import InputError
 from semlens.navigation.compiling import Array
 from semlens.runtime.files import write_file
 
-FORMAT = 1
+FORMAT = 2
 NAME = "agent.safetensors"
 _KEY = "semlens.agent"
 
@@ -43,12 +43,21 @@ def read_checkpoint(path: Path) -> Checkpoint:
     try:
         with safetensors.safe_open(path, "numpy") as file:
             written, names = msgspec.json.decode((file.metadata() or {})[_KEY]), file.keys()
+            if written["format"] == 1:
+                _migrate(written)
             if written["format"] != FORMAT:
                 raise InputError(f"{path} is not in format {FORMAT}. If a newer semlens wrote it, upgrade.")
             return Checkpoint(msgspec.convert(written, Origin), {name: file.get_tensor(name) for name in names})
     except (OSError, safetensors.SafetensorError, LookupError, TypeError, msgspec.DecodeError) as error:
         cause = "is damaged, or is no agent" if path.exists() else "does not exist"
         raise InputError(f"{path} {cause}. Give the --out of a finished `nav train`.") from error
+
+
+def _migrate(written: dict[str, Any]) -> None:
+    """In format 1, HRL-GRG has no explorer."""
+    if written["agent"].startswith("hrl-grg"):
+        written["settings"]["learner"] |= {"explorer": False, "rollout": 8, "entropy": 0.002}
+    written["format"] = 2
 
 
 def shipped(agent: str, sort: str) -> Checkpoint:

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from filelock import FileLock, Timeout
 
 from semlens.core import InputError
 from semlens.navigation.checkpoints import NAME, Checkpoint, Origin, read_checkpoint
 from semlens.navigation.compiling import Array
-from semlens.runtime.files import write_file
+from semlens.runtime.files import training_lock, write_file
 
 _STATE = "unfinished.safetensors"
 
@@ -23,26 +22,25 @@ class RunFolder:
     def __init__(self, path: Path, origin: Origin) -> None:
         self.path, self.origin = path, origin
 
+    def settings(self) -> dict[str, Any]:
+        """Those with which this agent began here, so that it continues with them whatever the defaults are now."""
+        origin = found.origin if (found := self._found()) else None
+        return dict(origin.settings.get("learner", {})) if origin and origin.agent == self.origin.agent else {}
+
     @contextmanager
     def claimed(self) -> Iterator[tuple[Checkpoint | None, bool]]:
         """What this same run has written so far, and whether that is the finished agent."""
-        written = [self.path / name for name in (NAME, _STATE) if (self.path / name).exists()]
-        try:
-            if not written and self.path.exists() and any(not own.name.startswith(".") for own in self.path.iterdir()):
-                raise InputError(f"{self.path} holds other files. Choose another --out.")
-            self.path.mkdir(parents=True, exist_ok=True)
-            (lock := FileLock(self.path / ".lock", timeout=0)).acquire()
-        except Timeout as error:
-            raise InputError(f"Another process is training in {self.path}. Choose another --out.") from error
-        except OSError as error:
-            raise InputError(f"Cannot write in {self.path}: {error.strerror}. Choose another --out.") from error
-        try:
-            found = read_checkpoint(written[0]) if written else None
+        ours = any((self.path / name).exists() for name in (NAME, _STATE))
+        if not ours and any(self.path.glob("[!.]*")):
+            raise InputError(f"{self.path} holds other files. Choose another --out.")
+        with training_lock(self.path / ".lock", self.path):
+            found = self._found()
             if found and (changed := _changed(_asked(found.origin), _asked(self.origin))):
                 raise InputError(f"{self.path} holds another run, which differs in: {changed}. Choose another --out.")
-            yield found, self.path / NAME in written
-        finally:
-            lock.release()
+            yield found, (self.path / NAME).exists()
+
+    def _found(self) -> Checkpoint | None:
+        return next((read_checkpoint(self.path / own) for own in (NAME, _STATE) if (self.path / own).exists()), None)
 
     def save(self, tensors: dict[str, Array], log: list[dict[str, float]], goals: tuple[str, ...] | None) -> Checkpoint:
         """The finished agent if the `goals` that it knows are given, and else the state."""

@@ -97,6 +97,7 @@ def _train_learner(
     from semlens.navigation.learners.course import Course
 
     origin, seed = folder.origin, folder.origin.settings["seed"]
+    changes = {**folder.settings(), **changes}
     learner = make_learner(origin.agent, origin.sort, origin.names, changes, seed).to(choose_device(device))
     origin.settings |= {"steps": steps, "learner": msgspec.structs.asdict(learner.settings)}
     senses: dict[str, Any] = {"sensors": learner.sensors, "starts": "showing" if learner.approaches else "any"}

@@ -5,7 +5,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from semlens.core import InputError
+from filelock import FileLock, Timeout
+
+from semlens.core import InputError, RunError
 
 _DRAWINGS = ("png", "svg", "pdf")
 
@@ -30,6 +32,21 @@ def write_file(path: Path, data: bytes) -> None:
             file.write(data)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+
+
+@contextmanager
+def training_lock(path: Path, out: Path) -> Iterator[None]:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        (lock := FileLock(path, timeout=0)).acquire()
+    except Timeout as error:
+        raise RunError(f"Another process is training in {out}. Choose another --out.") from error
+    except OSError as error:
+        raise RunError(f"Cannot write in {out}: {error.strerror}. Choose another --out.") from error
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def picture_kind(path: Path) -> str:

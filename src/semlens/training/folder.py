@@ -7,10 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from semlens.core import RunError
-from semlens.runtime import replacing
+from semlens.runtime import replacing, training_lock
 
 # The version of settings.json, summary.json, learned.json and log.jsonl together.
 FORMAT = 1
@@ -41,18 +39,9 @@ class Folder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        try:
-            self.work.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.record / ".lock", timeout=0)
-            lock.acquire()
-        except Timeout as error:
-            raise RunError(f"Another process is training in {self.path}. Choose another --out.") from error
-        except OSError as error:
-            raise RunError(f"Cannot write in {self.path}: {error.strerror}. Choose another --out.") from error
-        try:
+        with training_lock(self.record / ".lock", self.path):
+            self.work.mkdir(exist_ok=True)
             yield
-        finally:
-            lock.release()
 
     def read(self, name: str) -> dict[str, Any] | None:
         if not (path := self.record / f"{name}.json").exists():

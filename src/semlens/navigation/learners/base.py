@@ -50,6 +50,10 @@ class ReplaySettings(Settings, kw_only=True):
     epsilon: Share = 0.1
     exploring: Share = 0.2
 
+    def __post_init__(self) -> None:
+        if self.capacity < (least := self.environments * (self.lookahead + 1)):
+            raise ValueError(f"capacity must be at least {least}, to hold the lookahead of each environment")
+
 
 class Learner[S: Settings](nn.Module):
     """`progress` runs from 0 to 1 over a training run, and is 1 in tests."""
@@ -59,6 +63,7 @@ class Learner[S: Settings](nn.Module):
     sensors: ClassVar[tuple[str, ...]] = ("depth", "semantic")
     # Whether it is made for starts that show the goal.
     approaches: ClassVar[bool] = False
+    clips: ClassVar[bool] = True
 
     def __init__(self, shape: Shape, settings: S) -> None:
         super().__init__()
@@ -70,11 +75,11 @@ class Learner[S: Settings](nn.Module):
     def begin(self, count: int, rng: np.random.Generator) -> None:
         """So many episodes are about to begin."""
         self.rng, self.device = rng, next(self.parameters()).device
-        self._seen: Seen | None = None
+        self._before: Seen | None = None
 
     def act(self, observation: Observation, fresh: Array) -> Array:
         """`fresh` marks the episodes that have just begun."""
-        self.seen = self._seen = self.perceive(observation, self._seen, fresh)
+        self.seen = self._before = self.perceive(observation, self._before, fresh)
         with torch.no_grad():
             self.actions = self.choose(self.tensors(self.seen), fresh)
         return self.actions
@@ -84,6 +89,10 @@ class Learner[S: Settings](nn.Module):
 
     def choose(self, seen: Any, fresh: Array) -> Array:
         raise NotImplementedError
+
+    def remembered(self) -> dict[str, Array]:
+        """What to keep of the last `act`."""
+        return self.seen._asdict() | {"action": self.actions}
 
     def learn(self, found: Array, cut: Array, after: Observation, simulator: Simulator[Any]) -> None:
         """From the last `act`. Where an episode has ended, `after` and the simulator are already in the next."""
@@ -98,13 +107,19 @@ class Learner[S: Settings](nn.Module):
     def tensor(self, values: Array) -> Tensor:
         return torch.from_numpy(values).to(self.device)
 
+    @property
+    def rate(self) -> float:
+        return self.settings.rate * (1 - 0.9 * self.progress)
+
     def descend(self, **losses: Tensor) -> None:
-        for group in self.optimiser.param_groups:
-            group["lr"] = self.settings.rate * (1 - 0.9 * self.progress)
-        self.optimiser.zero_grad()
         torch.autograd.backward(list(losses.values()))
-        nn.utils.clip_grad_norm_(self.optimiser.param_groups[0]["params"], _GRADIENT_NORM, foreach=True)
+        [group] = self.optimiser.param_groups
+        group["lr"] = self.rate
+        if self.clips:
+            nn.utils.clip_grad_norm_(group["params"], _GRADIENT_NORM, foreach=True)
         self.optimiser.step()
+        for weights in group["params"]:
+            weights.grad = None
         for name, loss in losses.items():
             self.notes[name].append(loss.detach())
 
@@ -113,26 +128,31 @@ class Learner[S: Settings](nn.Module):
         sums = weights.cumsum(1)
         return np.asarray((sums <= self.rng.random(len(sums))[:, None] * sums[:, -1:]).sum(1))
 
+    def sampled(self, logits: Tensor) -> Array:
+        return self.drawn(logits.double().softmax(1).cpu().numpy())
+
 
 class ReplayLearner[S: ReplaySettings](Learner[S]):
     """One that keeps its steps, and after each descends on the `losses` of a batch of them."""
 
-    def remembered(self) -> dict[str, Array]:
-        """What to keep of the last `act`, beside what was seen and done."""
-        return {}
+    # A cross-entropy's slope is at most 1, so these gradients stay far below the limit.
+    clips = False
 
     def losses(self, now: Any, then: Any, last: Any) -> dict[str, Tensor]:
         raise NotImplementedError
 
     def learn(self, found: Array, cut: Array, after: Observation, simulator: Simulator[Any]) -> None:
-        self.replay.add(**self.seen._asdict(), **self.remembered(), action=self.actions, found=found, cut=cut)
+        self.replay.add(**self.remembered(), found=found, cut=cut)
         if len(self.replay) > 16 + self.settings.lookahead:
             now, then, last = self.replay.sample(self.settings.batch, self.settings.lookahead, self.rng, self.device)
-            if len(now.action) and (losses := self.losses(now, then, last)):
-                self.descend(**losses)
+            if len(now.action):
+                self.improve(now, then, last)
         if len(self.replay) % self.settings.copy_every == 0:
             for values in (module for module in self.modules() if isinstance(module, Values)):
                 values.target.load_state_dict(values.online.state_dict())
+
+    def improve(self, now: Any, then: Any, last: Any) -> None:
+        self.descend(**self.losses(now, then, last))
 
     def targets(self, last: Any, values: Tensor) -> Tensor:
         """What a step was worth, given the values of the states that the lookahead ended in."""

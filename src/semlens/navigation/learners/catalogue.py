@@ -16,7 +16,8 @@ from semlens.navigation.learners.base import Learner
 from semlens.navigation.learners.senses import Shape
 
 # The defaults that differ there.
-_ON_A_GRID = {"discount": 0.95, "cut": 100, "lookahead": 3, "copy_every": 50, "pretraining": 0.3, "patience": 5}
+_ON_A_GRID = {"frames": 1, "discount": 0.95, "cut": 100, "lookahead": 3, "copy_every": 50, "epsilon": 0.1}
+_ON_A_GRID |= {"pretraining": 0.3, "patience": 5, "explorer": False}
 
 
 def learner_class(name: str, sort: str) -> type[Learner[Any]]:

@@ -3,7 +3,8 @@ was killed and continued ends with the same weights as one that was not."""
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,16 @@ from semlens.navigation.simulation import SHORTEST, STEPS, Simulator
 _MOST_LEGS, _SHORTEST_LEG = 25, 500
 # Under the curriculum, starts are from this many steps away at first, to this many before the limit is lifted.
 _NEAREST, _FARTHEST = 3, 60
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Adam's averages for units that never fire decay into them, and a CPU is many times slower on those."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 class Course:
@@ -31,6 +42,7 @@ class Course:
         self._seed(self.legs)
         self.learner.prepare(self.simulator, self.preparing, advance)
 
+    @_without_denormals()
     def leg(self, number: int, advance: Callable[[], None]) -> dict[str, float]:
         """Returns its row of the log."""
         learner, simulator, fresh = self.learner, self.simulator, np.ones(self.width, bool)

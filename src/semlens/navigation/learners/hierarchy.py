@@ -55,7 +55,7 @@ class Hierarchy[S: HierarchySettings](ReplayLearner[S]):
         )
 
     def remembered(self) -> dict[str, Array]:
-        return {"subgoal": self.subgoal, "before": self.before, "chose": self.chose}
+        return super().remembered() | {"subgoal": self.subgoal, "before": self.before, "chose": self.chose}
 
     def approach_loss(self, now: Any, then: Any) -> Tensor:
         """Double DQN on the reward for reaching a thing. Any that was in view can be taken as what was meant."""

@@ -29,14 +29,15 @@ class Network(nn.Module):
         self.joined, self.head = nn.Linear((2 + goal) * width, width), nn.Linear(width, outputs)
         nn.init.normal_(self.cells.weight, std=0.1 if collapse else 0.3)  # A mask is mostly zeros.
 
-    def features(self, seen: Any, cells: Tensor | None = None) -> Tensor:
+    def features(self, seen: Any, cells: Tensor | None = None, added: Tensor | None = None) -> Tensor:
         if self.collapse is not None:
             cells = self.collapse.index_select(0, seen.kinds.flatten().int()).view(seen.kinds.shape)
         parts = [self.cells(cells), self.ground(seen.ground.float().sub_(128).div_(64))]
         if self.goal is not None and self.present is not None:
             parts[1] = parts[1] + self.present((seen.valid | seen.near).float().mul_(2))
             parts.append(self.goal(seen.goal))
-        return torch.relu_(self.joined(torch.cat(parts, 1).relu_()))
+        joined = self.joined(torch.cat(parts, 1).relu_())
+        return torch.relu_(joined if added is None else joined + added)
 
     def forward(self, seen: Any, cells: Tensor | None = None) -> Tensor:
         outputs: Tensor = self.head(self.features(seen, cells))

@@ -44,14 +44,14 @@ class OptionCritic(RolloutLearner[OptionSettings]):
             random, self.rng.integers(self.settings.options, size=count), values.argmax(1).cpu().numpy()
         )
         self._before, self._fresh, self._option = self._option, fresh, np.where(ended, following, self._option)
-        return self.drawn(logits.double().softmax(2).cpu().numpy()[np.arange(count), self._option])
+        return self.sampled(logits[torch.arange(count), self.tensor(self._option)])
 
     def remembered(self) -> dict[str, Array]:
-        return {"option": self._option, "before": self._before, "fresh": self._fresh}
+        return super().remembered() | {"option": self._option, "before": self._before, "fresh": self._fresh}
 
     def losses(self, steps: Any) -> dict[str, Tensor]:
         logits, values, endings = self.heads(steps)
         own, logits = chosen(values, steps.option), logits[torch.arange(len(logits)), steps.option]
         advantage = (chosen(values, steps.before) - values.amax(1)).detach() + self.settings.margin
         termination = (chosen(endings, steps.before) * advantage * ~steps.fresh).mean()
-        return self.policy_losses(logits, own, steps.action, self.returns(steps, own)) | {"termination": termination}
+        return self.rollout.losses(steps, logits, own) | {"termination": termination}

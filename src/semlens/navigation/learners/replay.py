@@ -14,8 +14,11 @@ class Steps:
     def __init__(self, fields: dict[str, Array], places: Array, device: torch.device) -> None:
         self._fields, self._places, self._device = fields, places, device
 
+    def array(self, name: str) -> Array:
+        return self._fields[name].take(self._places, 0)
+
     def __getattr__(self, name: str) -> torch.Tensor:
-        setattr(self, name, values := torch.from_numpy(self._fields[name].take(self._places, 0)).to(self._device))
+        setattr(self, name, values := torch.from_numpy(self.array(name)).to(self._device))
         return values
 
 

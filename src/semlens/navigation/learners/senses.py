@@ -54,12 +54,12 @@ def sense(shape: Shape, observation: Observation, before: Seen | None, fresh: Ar
     kinds, ground = np.empty((2, count, shape.cells), np.uint8)
     seen = Seen(kinds, ground, goal, *np.zeros((2, count, len(shape.names)), bool))
     if shape.on_grid:
-        _from_windows(observation["view"], observation["goal"], seen)
+        _from_windows(observation["view"], observation["goal"], *seen[:4])
     else:
-        _from_pictures(observation["semantic"], observation["depth"], observation["goal"], seen)
+        _from_pictures(observation["semantic"], observation["depth"], observation["goal"], *seen[:4])
         stack(seen.kinds, before.kinds if before else seen.kinds, fresh)
         stack(seen.ground, before.ground if before else seen.ground, fresh)
-    _validate(seen)
+    _validate(seen.kinds, seen.near, seen.valid)
     return seen
 
 
@@ -74,8 +74,8 @@ def stack(frames: Array, before: Array, fresh: Array) -> None:
 
 
 @kernel
-def _from_windows(views: Array, goals: Array, seen: Seen) -> None:
-    other = seen.near.shape[1] - 1
+def _from_windows(views: Array, goals: Array, kinds: Array, ground: Array, goal: Array, near: Array) -> None:
+    other = near.shape[1] - 1
     for index in range(len(views)):
         for cell in range(WINDOW**2):
             row, column = cell // WINDOW, cell % WINDOW
@@ -83,14 +83,16 @@ def _from_windows(views: Array, goals: Array, seen: Seen) -> None:
             for channel in range(1, views.shape[1]):
                 if views[index, channel, row, column] and (channel < other or channel == goals[index] + 1):
                     kind = min(channel, other)
-                    seen.near[index, kind] = row == column == SIGHT
-            seen.kinds[index, cell], seen.ground[index, cell] = kind, 255 * (kind == _GRID_WALL)
+                    near[index, kind] = row == column == SIGHT
+            kinds[index, cell], ground[index, cell] = kind, 255 * (kind == _GRID_WALL)
 
 
 @kernel
-def _from_pictures(semantic: Array, depth: Array, goals: Array, seen: Seen) -> None:
+def _from_pictures(
+    semantic: Array, depth: Array, goals: Array, kinds: Array, ground: Array, goal: Array, near: Array
+) -> None:
     """A cell takes the goal if that shows in it, or else the kind with the fewest pixels, so small things are kept."""
-    size, other = semantic.shape[1], seen.near.shape[1] - 1
+    size, other = semantic.shape[1], near.shape[1] - 1
     cell_of = np.arange(size) * SIDE // size
     within = REACH / np.sqrt(1 + ((np.arange(size) + 0.5) / size * 2 - 1) ** 2)
     pixels, sums, hits = (
@@ -108,23 +110,23 @@ def _from_pictures(semantic: Array, depth: Array, goals: Array, seen: Seen) -> N
                 if kind > WALL and (kind < other or kind == goals[index]):
                     own = min(np.int64(kind), other)
                     pixels[own] += 1
-                    seen.near[index, own] |= depth[index, row, column] < within[column]
+                    near[index, own] |= depth[index, row, column] < within[column]
                     hits[count, 0], hits[count, 1], count = cell_of[row] * SIDE + cell_of[column], own, count + 1
-        pixels[BACKGROUND], pixels[seen.goal[index]] = size * size + 1, 0
-        seen.kinds[index] = BACKGROUND
+        pixels[BACKGROUND], pixels[goal[index]] = size * size + 1, 0
+        kinds[index] = BACKGROUND
         for hit in range(count):
-            if pixels[hits[hit, 1]] < pixels[seen.kinds[index, hits[hit, 0]]]:
-                seen.kinds[index, hits[hit, 0]] = hits[hit, 1]
+            if pixels[hits[hit, 1]] < pixels[kinds[index, hits[hit, 0]]]:
+                kinds[index, hits[hit, 0]] = hits[hit, 1]
         for cell in range(SIDE**2):
             first = cell % SIDE * size // SIDE
             mean = sums[cell // SIDE, first : first + size // SIDE].sum() / (size // SIDE) ** 2
-            seen.ground[index, cell] = min(max(100 + 70 * np.log(mean), 0), 255)
+            ground[index, cell] = min(max(100 + 70 * np.log(mean), 0), 255)
 
 
 @kernel
-def _validate(seen: Seen) -> None:
-    for index in range(len(seen.kinds)):
-        for kind in seen.kinds[index]:
+def _validate(kinds: Array, near: Array, valid: Array) -> None:
+    for index in range(len(kinds)):
+        for kind in kinds[index]:
             if kind != _GRID_WALL:
-                seen.valid[index, kind] = not seen.near[index, kind]
-        seen.valid[index, BACKGROUND] = True
+                valid[index, kind] = not near[index, kind]
+        valid[index, BACKGROUND] = True
