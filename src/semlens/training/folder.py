@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from semlens.core import RunError
-from semlens.runtime import replacing, training_lock
+from semlens.runtime.files import replacing, training_lock
 
 # The version of settings.json, summary.json, learned.json and log.jsonl together.
 FORMAT = 1

@@ -75,11 +75,11 @@ class Learner[S: Settings](nn.Module):
     def begin(self, count: int, rng: np.random.Generator) -> None:
         """So many episodes are about to begin."""
         self.rng, self.device = rng, next(self.parameters()).device
-        self._before: Seen | None = None
+        self._seen: Seen | None = None
 
     def act(self, observation: Observation, fresh: Array) -> Array:
         """`fresh` marks the episodes that have just begun."""
-        self.seen = self._before = self.perceive(observation, self._before, fresh)
+        self.seen = self._seen = self.perceive(observation, self._seen, fresh)
         with torch.no_grad():
             self.actions = self.choose(self.tensors(self.seen), fresh)
         return self.actions

@@ -39,7 +39,7 @@ class CompiledValues:
         onward = _forward(self._target, later)[-1][np.arange(len(best)), best]
         outcome = (now.array("action"), onward, last.waited.numpy(), last.won.numpy())
         loss = _backward(self._online, self._gradient, first, *outcome, discount, gap)
-        _adam(self._online, self._gradient, *self._adam, rate)
+        _adam(self._online, self._gradient, rate, *self._adam)
         return loss
 
 
@@ -164,7 +164,7 @@ def _backward(
 
 
 @kernel
-def _adam(weights: Arrays, gradient: Arrays, counts: Arrays, means: Arrays, squares: Arrays, rate: float) -> None:
+def _adam(weights: Arrays, gradient: Arrays, rate: float, counts: Arrays, means: Arrays, squares: Arrays) -> None:
     """With torch's default constants."""
     count = counts[0][0, 0] + 1
     stride, scale = np.float32(rate / (1 - 0.9**count)), np.float32((1 - 0.999**count) ** -0.5)
