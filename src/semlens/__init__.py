@@ -4,6 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from semlens.attribution.detecting import watermark_detect
+    from semlens.attribution.files import watermark_mark
+    from semlens.attribution.generators.checking import watermark_check
+    from semlens.attribution.generators.tuning import watermark_tune
+    from semlens.attribution.marking import Marker
+    from semlens.attribution.registry import watermark_keygen, watermark_list
     from semlens.auditing import audit, compare
     from semlens.augmentation import augment
     from semlens.augmentation.dataset import ProbeDataset
@@ -39,6 +45,7 @@ __all__ = [
     "Describer",
     "Finder",
     "Formula",
+    "Marker",
     "Probe",
     "ProbeDataset",
     "Riddler",
@@ -83,11 +90,23 @@ __all__ = [
     "serve",
     "train",
     "view_scene",
+    "watermark_check",
+    "watermark_detect",
+    "watermark_keygen",
+    "watermark_list",
+    "watermark_mark",
+    "watermark_tune",
     "whatif",
     "whatif_batch",
 ]
 
 _HOMES = {
+    "attribution.detecting": ("watermark_detect",),
+    "attribution.files": ("watermark_mark",),
+    "attribution.generators.checking": ("watermark_check",),
+    "attribution.generators.tuning": ("watermark_tune",),
+    "attribution.marking": ("Marker",),
+    "attribution.registry": ("watermark_keygen", "watermark_list"),
     "auditing": ("audit", "compare"),
     "augmentation": ("augment",),
     "augmentation.dataset": ("ProbeDataset",),

@@ -36,7 +36,8 @@ def test_help_has_an_example_and_loads_nothing_heavy():
     captions = [["caption", name] for name in ("--help", "score", "compare", "correlate", "systems", "frequencies")]
     knowledge = [["knowledge", name] for name in ("--help", "build", "show")]
     nav = [["nav", name] for name in ("--help", "eval", "watch", "train", "views")]
-    for command in ([], *([name] for name in names.split()), *captions, *knowledge, *nav):
+    watermark = [["watermark", name] for name in ("--help", "keygen", "list", "mark", "detect", "tune", "check")]
+    for command in ([], *([name] for name in names.split()), *captions, *knowledge, *nav, *watermark):
         result = subprocess.run(
             [sys.executable, "-X", "importtime", "-m", "semlens", *command, "--help"], capture_output=True, text=True
         )

@@ -45,7 +45,7 @@ class Augmenter:
                 return made
             if job.tools.detector and sample.scene is None:
                 _ = photo.picture  # Raises what stopped the detector.
-            pictures = Pictures(sample.name, photo)
+            pictures = Pictures(sample.name, photo, job.mark)
             probes = self._maker.make(index, photo, None, job.probes, job.questions_per_image, made.declined, turn)
             made.examples += examples_of(probes, pictures.file_name, key, split, made.declined)
             made.files = pictures.files()

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from semlens.augmentation.pictures import Mark
 from semlens.augmentation.splits import shares_of
 from semlens.formats import Sample, Vocabulary
 from semlens.probes import PathLike, Tools, check_draw, plan_probes, scanned, taken
@@ -26,6 +27,7 @@ class Job:
     tools: Tools = field(default_factory=Tools)
     splits: Mapping[str, float] = field(default_factory=lambda: {"train": 1.0})
     input: Mapping[str, object] = field(default_factory=dict)
+    mark: Mark | None = None
 
 
 def plan(
@@ -44,6 +46,7 @@ def plan(
     depth: PathLike | None = None,
     inpainter: PathLike | None = None,
     device: str = "auto",
+    mark: Mark | None = None,
     crew: Crew | None = None,
     progress: bool = True,
 ) -> Job:
@@ -59,4 +62,6 @@ def plan(
     about: dict[str, object]
     about = {"name": source.resolve().name, "kind": found.dataset.kind, "left_out": found.dataset.left_out}
     about |= {"annotations": [path.name for path in found.annotations], "limit": limit}
-    return Job(samples, range(count), found.kinds, budget, wording, seed, found.vocabulary, found.tools, shares, about)
+    return Job(
+        samples, range(count), found.kinds, budget, wording, seed, found.vocabulary, found.tools, shares, about, mark
+    )

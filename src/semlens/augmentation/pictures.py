@@ -5,11 +5,14 @@ import io
 import posixpath
 import re
 import unicodedata
+from collections.abc import Callable
 
 from PIL import Image
 
 from semlens.core import Edit
 from semlens.formats import Photo, decode
+
+type Mark = Callable[[Image.Image], Image.Image]
 
 _SUFFIXES = {"JPEG": (".jpg", ".jpeg"), "PNG": (".png",), "WEBP": (".webp",)}
 # Only such a name is kept as it is, since no other can equal it on any file system. The rest get a tag.
@@ -26,7 +29,8 @@ _JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 class Pictures:
     """The files of one image and its edits. The original keeps its encoding if every loader will read them alike."""
 
-    def __init__(self, name: str, photo: Photo) -> None:
+    def __init__(self, name: str, photo: Photo, mark: Mark | None = None) -> None:
+        self._mark = mark
         self._photo, header = photo, photo.header
         plain = header.mode in ("RGB", "L") and not header.has_transparency_data and photo.orientation == 1
         # Metadata may say where a photo was taken, and by whom. A PNG holds it as text, and a JPEG can shed it.
@@ -47,13 +51,16 @@ class Pictures:
 
     def files(self) -> dict[str, bytes]:
         """The bytes of each name that was given out. Raises `ImageError`."""
-        return {name: self._encoded(edit.render()) if edit else self._original() for edit, name in self._names.items()}
+        return {name: self._edited(edit) if edit else self._original() for edit, name in self._names.items()}
 
     def _tagged(self, edit: str, suffix: str) -> str:
         words = unicodedata.normalize("NFC", posixpath.splitext(self._source)[0])
         stem = re.sub(r"[^\w-]+", "_", words)[-_STEM_CHARACTERS:].strip("_-") or "image"
         tag = hashlib.sha256(ascii((self._source, self._photo.digest, edit)).encode()).hexdigest()[:12]
         return f"{_SPLIT_WORD.sub(lambda word: word[0].title(), stem)}-{tag}{suffix}"
+
+    def _edited(self, edit: Edit) -> bytes:
+        return self._encoded(self._mark(edit.render()) if self._mark else edit.render())
 
     def _original(self) -> bytes:
         if not self._as_it_is:

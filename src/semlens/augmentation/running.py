@@ -32,7 +32,8 @@ def augment(
 ) -> dict[str, Any]:
     """Turn images, annotations, captions or questions into labelled probes in the new folder `out`.
 
-    The options are those of `semlens augment`. Returns what `augment.json` holds, and the `seconds` taken.
+    The options are those of `semlens augment`, but `mark` is a `Marker`. Returns what `augment.json` holds, and the
+    `seconds` taken.
 
         semlens.augment("instances.json", "probes", format="trl-sft", splits={"train": 0.9, "test": 0.1})
     """

@@ -24,6 +24,7 @@ from semlens.cli.rewriting import rewrite
 from semlens.cli.serving import serve
 from semlens.cli.softlogic import psl
 from semlens.cli.training import train
+from semlens.cli.watermarking import watermark
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False,
                   context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})  # fmt: skip
@@ -34,6 +35,7 @@ app.add_typer(caption, name="caption")
 app.add_typer(commonsense, name="commonsense")
 app.add_typer(knowledge, name="knowledge")
 app.add_typer(nav, name="nav")
+app.add_typer(watermark, name="watermark")
 
 
 def _print_version(asked: bool) -> None:

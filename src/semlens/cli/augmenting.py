@@ -36,6 +36,9 @@ def augment(
     depth: options.Depth = None,
     inpainter: options.Inpainter = None,
     device: Annotated[str, Option(metavar="NAME", help="For those models: auto, cpu, cuda, cuda:N or mps.")] = "auto",
+    mark: Annotated[
+        tuple[Path, str] | None, Option(metavar="REGISTRY NAME", help="Put this owner's watermark on edited images.")
+    ] = None,
     workers: options.Workers = 1,
     ray: options.Ray = None,
     worker_gpus: options.WorkerGpus = 0,
@@ -56,7 +59,7 @@ def augment(
             input, out, images=images, annotations=annotations or (), limit=limit, probes=probes, format=format,
             splits=splits, questions_per_image=questions_per_image, vocabulary=vocabulary, wording=wording, seed=seed,
             detector=detector, depth=depth, inpainter=inpainter, device=device, workers=workers, ray=ray,
-            worker_gpus=worker_gpus,
+            worker_gpus=worker_gpus, mark=semlens.Marker(*mark) if mark else None,
         )  # fmt: skip
     except KeyboardInterrupt:
         print("Stopped. Nothing was kept.", file=sys.stderr)

@@ -46,6 +46,17 @@ def decode(data: bytes, at_least: int | None = None) -> Image.Image:
         return _rgb(image)
 
 
+def as_stored(data: bytes) -> Image.Image:
+    """Decode a still image, with its own mode, orientation and `info`."""
+    image = header(data)
+    with _explained():
+        image.load()
+        moves = image.format != "MPO" and getattr(image, "is_animated", False)
+    if moves:
+        raise ImageError("it has several frames")
+    return image
+
+
 def header(data: bytes) -> Image.Image:
     """The image as it is stored, with its pixels not yet read."""
     with _explained(), warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):

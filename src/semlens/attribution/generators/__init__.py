@@ -1,0 +1,1 @@
+"""Decentralized Attribution of Generative Models (Kim, Ren and Yang, ICLR 2021)."""
