@@ -69,6 +69,19 @@ def test_an_untuned_generator_gets_no_bound(tmp_path, setting):
     assert not result["conditions"]["hold"] and result["distinguishability"] < 0.6
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [(lambda own: (own,), "returns a tuple"), (lambda own: own * 255, "not from -1"), (torch.detach, "No gradient"),
+     (lambda own: own * torch.nan, "not from -1"), (lambda own: (own + 1) / 2, "--low 0")],
+)  # fmt: skip
+def test_an_unfit_generator_uses_up_no_plane(tmp_path, setting, change, message):
+    generator, registry, data = setting
+    generator.register_forward_hook(lambda module, inputs, made: change(made))
+    with pytest.raises(semlens.SemlensError, match=message):
+        semlens.watermark_tune(registry, "a", generator, data, tmp_path / "a.safetensors", latent=4)
+    assert not len(planes(registry))
+
+
 def test_robust_training_outlasts_blur(tmp_path, setting):
     (generator, registry, data), found = setting, []
     for name, robust in (("a", None), ("b", "blur")):

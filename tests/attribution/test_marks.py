@@ -76,13 +76,16 @@ def test_a_format_1_registry_and_mark_stay_readable(tmp_path):
 
 
 @pytest.mark.parametrize("turn", range(1, 9))
-@pytest.mark.parametrize(("before", "after"), [("jpg", "jpg"), ("png", "webp"), ("tif", "png"), ("jpg", "tif")])
+@pytest.mark.parametrize(
+    ("before", "after"), [("jpg", "jpg"), ("png", "webp"), ("tif", "png"), ("jpg", "tif"), ("webp", "jpg")]
+)
 def test_orientation_and_profile_are_kept(tmp_path, registry, photo, turn, before, after):
-    (exif := Image.Exif())[274] = turn
+    (exif := Image.Exif()).update({274: turn, 33432: "Ann"})
+    exif.get_ifd(0x8769)[36867] = "2027:01:01 10:00:00"
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     photo.save(source := tmp_path / f"in.{before}", exif=exif, icc_profile=profile)
     semlens.watermark_mark(registry, "ann", source, out := tmp_path / f"out.{after}")
-    assert Image.open(out).info["icc_profile"] == profile
+    assert (Image.open(out).info["icc_profile"], Image.open(out).getexif()[33432]) == (profile, "Ann")
     shown = [ImageOps.exif_transpose(Image.open(io.BytesIO(own.read_bytes()))) for own in (source, out)]
     assert cv2.PSNR(*map(np.asarray, shown)) >= 40
     assert owner(registry, shown[1].crop((20, 30, *shown[1].size))) == "ann"
@@ -110,7 +113,7 @@ def test_modes_and_alpha_are_kept(tmp_path, registry, photo, mode, suffix, kept)
 
 
 def test_what_cannot_carry_a_mark_is_refused(registry, photo):
-    for image, message in ((photo.resize((64, 400)), "too small"), (Image.new("RGBA", (200, 200)), "transparent")):
+    for image, message in ((photo.resize((64, 400)), "too small"), (Image.new("RGBA", (200, 200)), "opaque")):
         with pytest.raises(ImageError, match=message):
             semlens.Marker(registry, "ann")(image)
 
@@ -123,7 +126,7 @@ def test_what_cannot_carry_a_mark_is_refused(registry, photo):
 )  # fmt: skip
 def test_a_refused_mark_changes_no_file(tmp_path, monkeypatch, command, registry, photo, arguments, message):
     monkeypatch.chdir(tmp_path)
-    photo.convert("RGBA").save("in.png")
+    Image.merge("RGBA", [*photo.split(), photo.convert("L")]).save("in.png")
     (tmp_path / "link.png").symlink_to("in.png")
     (tmp_path / "other.png").write_text("mine")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}

@@ -23,6 +23,12 @@ def test_keys_are_private_and_never_shown(tmp_path, command):
     assert repr(read_keys(path)) == "<1 keys>"
 
 
+def test_a_name_that_sqlite_would_read_as_a_uri_is_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    semlens.watermark_keygen("file:keys", "ann")
+    assert [path.name for path in tmp_path.iterdir()] == ["file:keys"]
+
+
 def test_no_key_is_overwritten_and_a_refused_call_adds_none(tmp_path):
     semlens.watermark_keygen(tmp_path, "Zoë")
     before = read_keys(tmp_path)

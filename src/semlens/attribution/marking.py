@@ -14,10 +14,11 @@ from semlens.formats.images import as_picture, orientation
 PSNR = 40.5
 SMALLEST_SIDE = 96
 _GUIDE_SHARE = 0.33
-# The waves that carry the mark. Along a side of under `_FULL_SIDE` pixels they are coarser, to outlast halving.
-_COARSEST, _FULL_SIDE = 44, 320
-# The mark is a little stronger where the picture is busy. More than this power would cost what flat parts tell.
-_MASKING = 0.08
+_COARSEST = 44
+# The ways to mark, in turn. Along a side of fewer pixels than the first number, the waves are coarser, to outlast
+# halving. The second is the power by which the mark is stronger where the picture is busy. A picture that cannot
+# carry the first gets finer waves in its flat parts, which are more fragile and show more.
+_WAYS = ((320, 0.08), (120, -0.5))
 # How much of a change in brightness goes to each band.
 _BANDS = {
     **{"L": (1,), "LA": (1, 0), "RGB": (1, 1, 1), "RGBA": (1, 1, 1, 0), "CMYK": (-1, -1, -1, 0)},
@@ -41,30 +42,37 @@ class Marker:
             size = f"{image.width} x {image.height}"
             raise ImageError(f"it has {size} pixels, too small for a mark, which needs {SMALLEST_SIDE} each way")
         turn, image = orientation(image), _widened(image)
-        deep, change = image.mode.startswith("I"), self._change(_grey(image), turn)
-        pixels: Array = np.asarray(image, np.uint16 if deep else np.uint8)
-        # A deep image that may hold 12 bits is shown with its range stretched.
-        peak = 255 if not deep else 65535 if pixels.max() > 4095 else max(int(pixels.max()), 255)
-        change *= peak / 10 ** (psnr / 20) * np.sqrt(change.size) / cv2.norm(change)
-        steps = np.rint(change, out=change).astype(np.int16)
-        bands = cv2.merge([steps if share == 1 else share * steps for share in _BANDS[image.mode]])
-        added = cv2.add(pixels, bands, dtype=cv2.CV_16U if deep else cv2.CV_8U)
-        marked = Image.frombytes("I;16" if deep else image.mode, image.size, added.data)
-        marked.info = image.info.copy()
-        [score] = scores(_upright(evidence(_grey(marked)), turn), WHOLE, WHOLE, self._chips)
-        if p_value(score, MAX_KEYS) > FALSE_RATE:
-            raise ImageError("too little of it can carry a mark: it is small and busy, or mostly transparent")
-        return marked
+        grey = _grey(image)
+        for way in _WAYS:
+            marked = _changed(image, self._change(grey, turn, *way), psnr)
+            [score] = scores(_upright(evidence(_grey(marked)), turn), WHOLE, WHOLE, self._chips)
+            if p_value(score, MAX_KEYS) <= FALSE_RATE:
+                return marked
+        raise ImageError("a faint mark would be lost in it: too little of it is both opaque and smooth")
 
-    def _change(self, grey: Array, turn: int) -> Array:
+    def _change(self, grey: Array, turn: int, full_side: int, power: float) -> Array:
         height, width = _upright(grey, turn).shape
-        fineness = np.hypot(DOWN / min(height / _FULL_SIDE, 1), ALONG / min(width / _FULL_SIDE, 1))
+        fineness = np.hypot(DOWN / min(height / full_side, 1), ALONG / min(width / full_side, 1))
         used, waves = (fineness >= _COARSEST) & (fineness < WAVES), np.zeros((2 * GRID, 2 * GRID), np.float32)
         for own, share in ((self._key * used, 1 - _GUIDE_SHARE), (self._guide * used, _GUIDE_SHARE)):
             waves[:WAVES, :WAVES] += own * np.sqrt(share / np.count_nonzero(own))
-        masking = cv2.resize((np.minimum(detail(grey)[1], 200) + 10) ** _MASKING, waves.shape)
+        masking = cv2.resize((np.minimum(detail(grey)[1], 200) + 10) ** power, waves.shape)
         stored = _upright(cv2.idct(waves), {6: 8, 8: 6}.get(turn, turn))
         return np.asarray(cv2.resize(stored * masking, grey.shape[::-1]))
+
+
+def _changed(image: Image.Image, change: Array, psnr: float) -> Image.Image:
+    deep = image.mode.startswith("I")
+    pixels: Array = np.asarray(image, np.uint16 if deep else np.uint8)
+    # A deep image that may hold 12 bits is shown with its range stretched.
+    peak = 255 if not deep else 65535 if pixels.max() > 4095 else max(int(pixels.max()), 255)
+    change *= peak / 10 ** (psnr / 20) * np.sqrt(change.size) / cv2.norm(change)
+    steps = np.rint(change, out=change).astype(np.int16)
+    bands = cv2.merge([steps if share == 1 else share * steps for share in _BANDS[image.mode]])
+    added = cv2.add(pixels, bands, dtype=cv2.CV_16U if deep else cv2.CV_8U)
+    marked = Image.frombytes("I;16" if deep else image.mode, image.size, added.data)
+    marked.info = image.info.copy()
+    return marked
 
 
 def _widened(image: Image.Image) -> Image.Image:
@@ -72,8 +80,12 @@ def _widened(image: Image.Image) -> Image.Image:
     if image.mode in ("1", "L", "P", "PA", "RGB"):
         mode = ("L" if image.mode in ("1", "L") else "RGB") + "A" * image.has_transparency_data
         return image if mode == image.mode else image.convert(mode)
-    if image.mode not in _BANDS:
-        raise ImageError(f"its pixels are of the mode {image.mode}. Give 8 or 16 bits of grey, RGB or CMYK")
+    if image.mode == "I" and not np.any(np.asarray(image) >> 16):
+        return image.convert("I;16")
+    if image.mode not in _BANDS or (image.mode[0] == "I" and image.has_transparency_data):
+        raise ImageError(
+            f"its pixels are of the mode {image.mode}. Give grey, RGB or CMYK of 8 bits, or opaque grey of 16"
+        )
     return image
 
 

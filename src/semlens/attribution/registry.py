@@ -53,6 +53,8 @@ def watermark_keygen(registry: File, name: str | Sequence[str]) -> dict[str, Any
     If any of them has a key already, none is added.
     """
     names = [_checked(own) for own in ([name] if isinstance(name, str) else name)]
+    if len(set(map(_folded, names))) < len(names):
+        raise InputError("A name is given twice, perhaps in another case. Give each once.")
     with opened(registry, "create") as database:
         for own in names:
             try:
@@ -89,9 +91,9 @@ def opened(registry: File, mode: str = "read") -> Iterator[sqlite3.Connection]:
         if mode == "create" and not path.exists():
             path.parent.mkdir(0o700, parents=True, exist_ok=True)
             path.touch(0o600)
-        if not path.is_file():
+        if not path.is_file() or (mode != "create" and not path.stat().st_size):
             raise InputError(f"There is no registry {path}. Make one with `semlens watermark keygen {path} NAME`.")
-        with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS, autocommit=True)) as database:
+        with closing(sqlite3.connect(path.absolute(), timeout=_WAIT_SECONDS, autocommit=True)) as database:
             database.execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
             if not (new := mode == "create" and not path.stat().st_size):
                 _check_format(path, database)
@@ -117,7 +119,7 @@ def _check_format(path: Path, database: sqlite3.Connection) -> None:
 
 
 def _file(registry: File) -> Path:
-    path = Path(registry).absolute() if os.fspath(registry) == ":memory:" else Path(registry)
+    path = Path(registry)
     return path / "registry.sqlite" if path.is_dir() else path
 
 

@@ -61,7 +61,9 @@ def plan(
         samples = scanned(samples[:count], found.tools, crew or Crew(), progress)
     about: dict[str, object]
     about = {"name": source.resolve().name, "kind": found.dataset.kind, "left_out": found.dataset.left_out}
-    about |= {"annotations": [path.name for path in found.annotations], "limit": limit}
+    about |= {"annotations": [path.name for path in found.annotations], "limit": limit} | (
+        {"marked": True} if mark else {}
+    )
     return Job(
         samples, range(count), found.kinds, budget, wording, seed, found.vocabulary, found.tools, shares, about, mark
     )

@@ -30,10 +30,19 @@ def read_stack(path: Path, shape: tuple[int, ...]) -> NDArray[np.uint8]:
         stack = np.stack([np.asarray(ImageOps.fit(own, (width, height))) for own in pictures])
     else:
         stack = read_array(path)[:most]
-    stack = stack[..., None] if stack.ndim == 3 else stack
-    if stack.dtype == np.uint8 and stack.shape[1:] in (shape, (height, width, channels)):
-        return np.array(stack if stack.shape[1:] == shape else stack.transpose(0, 3, 1, 2), order="C")
-    raise InputError(f"{path} holds {stack.dtype} of the shape {stack.shape}. Give bytes, with each image {shape}.")
+    if (stack := as_stack(path, stack)).shape[1:] != shape:
+        raise InputError(f"{path} holds images of the shape {stack.shape[1:]}, not {shape}.")
+    return np.array(stack, order="C")
+
+
+def as_stack(path: Path, array: NDArray[Any]) -> NDArray[np.uint8]:
+    """With each image's channels first, wherever the file has them."""
+    stack = array[:, None] if array.ndim == 3 else array
+    if stack.ndim == 4 and stack.shape[1] not in (1, 3):
+        stack = stack.transpose(0, 3, 1, 2)
+    if stack.ndim != 4 or stack.dtype != np.uint8 or stack.shape[1] not in (1, 3) or not stack.size:
+        raise InputError(f"{path} holds {array.dtype} of the shape {array.shape}. Give grey or RGB images as bytes.")
+    return stack
 
 
 def read_array(path: Path) -> NDArray[Any]:

@@ -8,6 +8,7 @@ twice that share is then added to δ. With none, these are the paper's condition
 """
 
 import copy
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ COUNT = 2000
 
 def watermark_check(
     registry: File,
-    weights: Sequence[File],
+    weights: File | Sequence[File],
     generator: Generator,
     data: File | Tensor,
     *,
@@ -54,7 +55,7 @@ def watermark_check(
 
     def loaded() -> Iterator[tuple[str, nn.Module]]:
         tuned = copy.deepcopy(source.original)
-        for path in weights:
+        for path in [weights] if isinstance(weights, str | os.PathLike) else weights:
             if (owner := load_weights(Path(path), tuned)) not in planes or planes[owner].key.shape != source.shape:
                 raise InputError(f"{path} was not tuned with {registry}. Give its own registry.")
             yield owner, tuned

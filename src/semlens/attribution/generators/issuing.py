@@ -15,14 +15,16 @@ from semlens.attribution.registry import File, opened, read_keys
 from semlens.core import InputError
 
 MARGIN = 0.5
-_FEWEST_ROUNDS, _ROUNDS, _STEPS, _RATE = 8, 40, 20, 0.1
-# A round works on the images at either end of the scores, and weighs them as if so many were outliers.
-_HARDEST, _OUTLIERS = 512, 32
-# The weight of the farthest images' depth, beside the hinge. It eases each round until the key is compliant.
-_PULL, _EASING = 0.7, 0.9
-_GENERATED_BATCHES, _MOST_HELD_OUT, _EDITED = 64, 10_000, 1024
-# A robust key is blurred by this strength, since finer patterns outlast no edit. Edited images get a hinge too.
-_SMOOTHING, _EDITED_WEIGHT = 0.15, 3
+_FEWEST_ROUNDS, _ROUNDS, _STEPS, _RATE, _SLOWING = 8, 40, 20, 0.15, 0.8
+# A round works on so many of the nearest images, of which the hinge takes the worst few, and as many of all.
+_SAMPLED, _OUTLIERS = 512, 8
+# The weights of the hinge, of the images' depth, of its spread, and of the hinge on edited images.
+_HINGE, _PULL, _SPREAD, _EDITED_WEIGHT = 5, 0.5, 3, 3
+# After the fewest rounds, the wishes ease by this much a round until the key is compliant.
+_EASING = 0.9
+# A robust key is blurred by this strength, since finer patterns outlast no edit.
+_SMOOTHING = 0.15
+_GENERATED_BATCHES, _MOST_HELD_OUT = 64, 10_000
 
 
 def issued(
@@ -60,35 +62,39 @@ def as_rows(arrays: Iterable[Array], source: Source) -> Tensor:
 
 
 def _fitted(start: Tensor, earlier: Tensor, shifts: Tensor, behind: Tensor, robust: str | None) -> Tensor:
-    """A hinge puts the nearest images behind the plane, and another keeps earlier generators' shifts from crossing it.
-    The farthest are drawn toward it, since their depth is the shift that will be needed."""
+    """A hinge puts the nearest images behind the plane. The rest are wishes: that all stay shallow, since their depth
+    is the shift that will be needed, and that neither earlier generators' shifts nor edits carry them across."""
 
     def key() -> Tensor:
-        lasting = edited(free.view(1, *behind.shape[1:]), "blur", rng, _SMOOTHING).flatten() if robust else free
+        lasting = free
+        if robust:
+            lasting = edited(free.view(1, *behind.shape[1:]), "blur", rng, easing * _SMOOTHING).flatten()
         return torch.nn.functional.normalize(lasting - earlier @ lasting @ earlier, dim=0)
 
     def rows(stack: Tensor) -> Tensor:
         return scaled(stack.to(free.device)).flatten(1)
 
-    free, rng = (start / start.norm()).requires_grad_(), np.random.default_rng(0)
-    adam = torch.optim.Adam([free])
-    changed = rows(edited_bytes(behind[:_EDITED], robust, rng)) if robust else None
+    free, rng, easing = (start / start.norm()).requires_grad_(), np.random.default_rng(0), 1.0
+    adam = torch.optim.Adam([free], betas=(0.8, 0.9))  # With a longer memory, the first steep hinge stalls it.
+    changed = rows(edited_bytes(behind[:_SAMPLED], robust, rng)) if robust else None
     for turn in range(_ROUNDS):
         scores, order = (own.cpu() for own in projected(behind, key().detach()[None])[:, 0].sort())
         if turn >= _FEWEST_ROUNDS and scores[-1] <= -MARGIN / 2:
             return key().detach()
-        farthest, nearest = rows(behind[order[:_HARDEST]]), rows(behind[order[-_HARDEST:]])
+        nearest, usual = rows(behind[order[-_SAMPLED:]]), rows(behind[order[:: -(-len(order) // _SAMPLED)]])
         easing = _EASING ** max(turn - _FEWEST_ROUNDS, 0)
-        adam.param_groups[0]["lr"] = _RATE * easing**0.5 / len(free) ** 0.5
+        adam.param_groups[0]["lr"] = _RATE * _SLOWING ** min(turn, _FEWEST_ROUNDS) / len(free) ** 0.5
         for _ in range(_STEPS):
             own = key()
-            loss = (MARGIN + nearest @ own).relu().sum() / _OUTLIERS + (shifts @ own - MARGIN / 4).relu().sum()
-            loss = loss + easing * _PULL * (farthest @ -own).topk(_OUTLIERS).values.mean()
+            depths = usual @ -own
+            wishes = _PULL * (depths.mean() + _SPREAD * depths.std()) + (shifts @ own - MARGIN / 4).relu().sum()
             if changed is not None:
-                loss = loss + easing * _EDITED_WEIGHT * (MARGIN + changed @ own).relu().mean()
+                wishes = wishes + _EDITED_WEIGHT * (MARGIN + changed @ own).relu().mean()
+            hinge = (MARGIN + nearest @ own).relu().topk(_OUTLIERS).values.mean()
             adam.zero_grad()
-            torch.autograd.backward(loss)
+            torch.autograd.backward(_HINGE * hinge + easing * wishes)
             adam.step()
+            free.data /= free.data.norm()
     raise InputError(
         f"No plane at right angles to the {len(earlier)} earlier ones has all these images behind it. The method "
         "needs images that have much in common, such as a background. For others, use `watermark mark`."

@@ -18,7 +18,7 @@ from semlens.models.hardware import choose_device
 type Generator = nn.Module | str
 type Latent = int | Sequence[int] | None
 
-_FEWEST_IMAGES = 100
+_FEWEST_IMAGES, _PROBED, _OVERSHOOT = 100, 8, 1.25
 # A batch has 64 images, or fewer if they would have over so many values.
 _BATCH_VALUES = 2**22
 
@@ -36,13 +36,20 @@ class Source:
             raise InputError(f"--low is {low}. Give the value of black in the generator's images: -1 or 0.")
         self.device, self._low = choose_device(device), low
         self._latent = [latent] if isinstance(latent, int) else latent
-        self.original = copy.deepcopy(module).to(self.device).eval().requires_grad_(False)
         try:
-            images = self.images(self.original, 0, 2)
+            self.original = copy.deepcopy(module).to(self.device).eval().requires_grad_(False)
+        except RuntimeError as error:
+            advice = "Remove its weight_norm or spectral_norm, or use those of torch.nn.utils.parametrizations"
+            raise ModelError(f"The generator cannot be copied. {advice}.") from error
+        try:
+            images = self.images(self.original, 0, _PROBED)
         except (RuntimeError, TypeError, ValueError) as error:
             raise ModelError(f"The generator failed on its input: {error}. Check --latent.") from error
         if images.ndim != 4 or images.shape[1] not in (1, 3):
             raise ModelError(f"The generator made {tuple(images.shape)}. Let it make (count, 1 or 3, height, width).")
+        if not (images.abs() <= _OVERSHOOT).float().mean() > 0.95:
+            raise ModelError(f"The generator's images are not from {low:g} to 1. Scale them, or give another --low.")
+        self._darkest = images.min()
         self.shape = tuple(images.shape[1:])
         self.batch = min(max(_BATCH_VALUES // images[0].numel(), 2), 64)
 
@@ -54,7 +61,9 @@ class Source:
                 torch.cuda.manual_seed_all(seed)
             count = count or self.batch
             given = cast("Any", module).inputs(count) if self._latent is None else torch.randn(count, *self._latent)
-            made: Tensor = module(*(own.to(self.device) for own in ([given] if isinstance(given, Tensor) else given)))
+            made = module(*(own.to(self.device) for own in ([given] if isinstance(given, Tensor) else given)))
+        if not isinstance(made, Tensor):
+            raise ModelError(f"The generator returns a {type(made).__name__}. Wrap it, so that it returns only images.")
         return made.float() if self._low else made.float() * 2 - 1
 
     def authentic(self, data: File | Tensor) -> Tensor:
@@ -62,6 +71,8 @@ class Source:
         stack = torch.from_numpy(read_stack(Path(data), self.shape)) if isinstance(data, str | os.PathLike) else data
         if stack.dtype != torch.uint8 or stack.shape[1:] != self.shape or len(stack) < _FEWEST_IMAGES:
             raise InputError(f"Give at least {_FEWEST_IMAGES} authentic images, as bytes of the shape {self.shape}.")
+        if self._darkest >= 0 and stack.min() < 32:
+            raise ModelError("The generator makes nothing darker than mid-grey. If its black is 0, give --low 0.")
         return stack.cpu()
 
 

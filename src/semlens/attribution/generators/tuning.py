@@ -53,10 +53,13 @@ def watermark_tune(
         raise InputError("Give --steps of at least 1, a --rate between 0 and 1, and a --seed of at least 0.")
     if Path(out).exists() or Path(out).suffix != ".safetensors":
         raise InputError(f"--out is {out}. Give a new file that ends in .safetensors.")
+    if not os.access(next(own for own in Path(out).absolute().parents if own.exists()), os.W_OK):
+        raise InputError(f"Cannot write {out}. Choose another place.")
     began, source = time.perf_counter(), Source(generator, latent, low, device)
-    tuned = copy.deepcopy(source.original).requires_grad_()
-    if not (weights := list(tuned.parameters())):
-        raise ModelError("The generator has no parameters to tune. Use `watermark mark` on its images.")
+    tuned = copy.deepcopy(source.original)
+    weights = [own.requires_grad_() for own in tuned.parameters() if own.is_floating_point()]
+    if not source.images(tuned, 0, 2).requires_grad:
+        raise ModelError("No gradient reaches the generator's weights. Take out its no_grad, or use `watermark mark`.")
     name, planes = issued(registry, name, source, authentic := source.authentic(data), robust)
     keys = as_rows((own.key for own in planes.values()), source)
     own, rng = list(planes).index(name), np.random.default_rng(seed)
@@ -85,6 +88,8 @@ def watermark_tune(
             schedule.step()
             advance()
 
+    if not loss.isfinite().all():
+        raise ModelError("The generator's images are no longer finite. Give a lower --rate.")
     result = figures(source, [(name, tuned)], planes, authentic, robust, _CHECKED, seed)
     with opened(registry, "write") as database:
         add_shift(database, shifts.detach().mean(0).cpu().numpy())
