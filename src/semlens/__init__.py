@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from semlens.language.graphs import graph
     from semlens.language.rewriting import rewrite
     from semlens.models import load_model
+    from semlens.models.small.convnet import load_image_model
     from semlens.navigation.evaluation import nav_eval
     from semlens.navigation.training import nav_train
     from semlens.navigation.views import nav_views, view_scene
@@ -73,6 +74,7 @@ __all__ = [
     "index",
     "knowledge_build",
     "knowledge_show",
+    "load_image_model",
     "load_knowledge",
     "load_model",
     "nav_eval",
@@ -118,6 +120,7 @@ _HOMES = {
     "language": ("negate", "parse"),
     "language.graphs": ("graph",),
     "language.rewriting": ("rewrite",),
+    "models.small.convnet": ("load_image_model",),
     "models": ("load_model",),
     "navigation.evaluation": ("nav_eval",),
     "navigation.training": ("nav_train",),

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 import semlens
-from semlens.cli.options import Device, Json, Knowledge
+from semlens.cli.options import Changes, Device, Json, Knowledge, changes
 from semlens.cli.printing import console, counted, print_reasons, printable, table
 
 nav = Typer(rich_markup_mode=None, no_args_is_help=True)
@@ -132,9 +132,7 @@ def train(
     goals: Goals = None,
     hold_out: Annotated[str | None, Option(metavar="A,B", help="Goals not to train on. On a grid: 2,5,10,13.")] = None,
     steps: Annotated[int | None, Option(metavar="N", help="A learner's steps. By default a million.")] = None,
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a learner's setting. May be repeated.")
-    ] = None,
+    settings: Changes = None,
     seed: NavSeed = 0,
     device: Device = "auto",
     as_json: Json = False,
@@ -145,10 +143,9 @@ def train(
     Example:
       semlens nav train grid:100 --agent hrl-grg --out run/
     """
-    changes = {name.strip(): value.strip() for name, _, value in (own.partition("=") for own in settings or ())}
     result = semlens.nav_train(
-        worlds, agent, out, goals=_listed(goals), hold_out=_listed(hold_out), steps=steps, settings=changes, seed=seed,
-        assets=assets, device=device, progress=True,
+        worlds, agent, out, goals=_listed(goals), hold_out=_listed(hold_out), steps=steps, settings=changes(settings),
+        seed=seed, assets=assets, device=device, progress=True,
     )  # fmt: skip
     trained = f"{counted(len(result['goals']), 'goal')} in {counted(result['worlds'], 'world')}"
     curves = f" Its learning curves are in {out / 'curves.png'}." * bool(result["log"])

@@ -43,6 +43,9 @@ Knowledge = Annotated[
 ]
 Encoder = Annotated[str | None, Option(metavar="M", help="The image-text encoder. By default LAION's CLIP ViT-B/32.")]
 Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")]
+Changes = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change one of its settings. May be repeated.")
+]
 Top = Annotated[int, Option(metavar="N", help="How many to give.")]
 Workers = Annotated[int, Option(metavar="N", help="The number of processes that share the images.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Run the workers on Ray: local, auto or an address.")]
@@ -68,6 +71,11 @@ _SERVER_OPTIONS = (
     ("timeout", float, "SECONDS", "How long to wait for one answer from the server."),
     ("retries", int, "N", "How often to send a failed request again."),
 )
+
+
+def changes(given: list[str] | None) -> dict[str, str]:
+    pairs = (own.partition("=") for own in given or ())
+    return {name.strip().replace("-", "_"): value.strip() for name, _, value in pairs}
 
 
 def with_model_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -22,8 +22,17 @@ def train(
     input: Annotated[
         Path, Argument(metavar="INPUT", help="A folder of images, or a file of annotations, captions or questions.")
     ],
-    model: Annotated[str, Option(metavar="M", help="A name on Hugging Face, or a folder.")],
     out: Annotated[Path, Option(metavar="DIR", help="Gets the trained model. The same command continues a run.")],
+    model: Annotated[str | None, Option(metavar="M", help="A name on Hugging Face, or a folder.")] = None,
+    recipe: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Or a paper's own small network: lol, mutant, weaqa, geometry, tta, agat or seed."),
+    ] = None,
+    settings: options.Changes = None,
+    encoder: options.Encoder = None,
+    features: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep what a recipe's encoder sees here, for later runs.")
+    ] = None,
     images: options.Images = None,
     annotations: options.Annotations = None,
     limit: options.Limit = None,
@@ -77,6 +86,7 @@ def train(
     \b
     Example:
       semlens train photos/ --model HuggingFaceTB/SmolVLM-256M-Instruct --image-size 512 --out tuned/
+      semlens train instances.json --recipe lol --set frechet=0 --out lol/
     """
     try:
         summary = semlens.train(
@@ -85,13 +95,15 @@ def train(
             wording=wording, seed=seed, detector=detector, depth=depth, inpainter=inpainter, steps=steps,
             batch_size=batch_size, learning_rate=learning_rate, rank=rank, layers=layers, full=full, losses=losses,
             constraint_weight=constraint_weight, sdro=sdro, retention=retention, checkpoint_seconds=checkpoint_seconds,
-            **model_options,
+            recipe=recipe, settings=options.changes(settings), encoder=encoder, features=features, **model_options,
         )  # fmt: skip
     except KeyboardInterrupt:
         print("Stopped. The same command continues from the last checkpoint.", file=sys.stderr)
         raise Exit(130) from None
     if summary and as_json:
         print(json.dumps(summary))
+    elif "recipe" in summary:
+        _print_recipe(summary, out)
     elif summary:
         repeated = [(f"--{k.replace('_', '-')}", str(v)) for k, v in model_options.items() if k in _TO_REPEAT]
         _print(summary, out, shlex.join(["--model", str(out), *(word for pair in repeated for word in pair)]))
@@ -119,4 +131,21 @@ def _print(summary: dict[str, Any], out: Path, use: str) -> None:
     print_reasons(console, "Declined", summary["declined"])
     print_skipped(console, summary, "training/summary.json")
     console.print(printable(f"Reports, loss plot and logs: {out / 'training'}"), soft_wrap=True)
+    console.print(printable(f"Use it with: {use}"), soft_wrap=True)
+
+
+def _print_recipe(summary: dict[str, Any], out: Path) -> None:
+    from semlens.cli.tables import print_summary
+
+    console, after = printing.console(), summary["after"]
+    steps, images = counted(summary["steps"], "step"), counted(summary["images"], "image")
+    console.print(f"{summary['recipe']}: {steps} on {images}, {summary['seconds']:.0f} s")
+    console.print(f"On {counted(after['images'], 'image')} that it was not trained on:")
+    if "verdict" in after and (audit := out / "training/after/summary.json").exists():
+        print_summary(json.loads(audit.read_bytes()), audit.parent)
+    for name in [] if "verdict" in after else [name for name in after if name != "images"]:
+        console.print(f"  {name.replace('_', ' ').capitalize()}: {after[name]:.1%}")
+    print_reasons(console, "Declined in training", summary.get("declined", {}))
+    print_skipped(console, summary, "training/summary.json")
+    use = shlex.join(["--model", str(out)]) if "verdict" in after else f"semlens.load_image_model({str(out)!r})"
     console.print(printable(f"Use it with: {use}"), soft_wrap=True)

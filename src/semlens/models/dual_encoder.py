@@ -1,4 +1,4 @@
-"""A model that embeds pictures and texts in one space, such as CLIP or SigLIP. It runs in float32."""
+"""A model that embeds pictures and texts in one space, such as CLIP or SigLIP."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -14,6 +14,8 @@ from semlens.core import ModelError
 from semlens.models import cpu_kernels
 from semlens.models.checkpoint import Checkpoint, preprocess, quiet
 from semlens.models.options import ModelOptions
+from semlens.models.small.convnet import DistilledEncoder
+from semlens.models.small.stored import is_small
 from semlens.models.text_encoder import even_batches
 
 DEFAULT_ENCODER = "laion/CLIP-ViT-B-32-laion2B-s34B-b79K"
@@ -23,8 +25,8 @@ _FEW = 8
 class DualEncoder:
     """Vectors have length 1. `identity` changes whenever they might."""
 
-    def __init__(self, name: str, device: str, revision: str | None = None) -> None:
-        checkpoint = Checkpoint(name, ModelOptions(device=device, dtype="float32", revision=revision))
+    def __init__(self, name: str, device: str, revision: str | None = None, dtype: str = "float32") -> None:
+        checkpoint = Checkpoint(name, ModelOptions(device=device, dtype=dtype, revision=revision))
         if type(checkpoint.config) not in transformers.MODEL_FOR_ZERO_SHOT_IMAGE_CLASSIFICATION_MAPPING:
             raise ModelError(
                 f"{name} is a {checkpoint.config.model_type!r} model. Give --encoder one that embeds both images "
@@ -60,11 +62,15 @@ class DualEncoder:
 
 
 def _unit(output: Any) -> NDArray[np.float32]:
-    vectors: NDArray[np.float32] = torch.nn.functional.normalize(output.pooler_output).cpu().numpy()
+    vectors: NDArray[np.float32] = torch.nn.functional.normalize(output.pooler_output.float()).cpu().numpy()
     return vectors
 
 
 @lru_cache(maxsize=1)
-def load_dual_encoder(name: str = DEFAULT_ENCODER, device: str = "auto", revision: str | None = None) -> DualEncoder:
+def load_dual_encoder(
+    name: str = DEFAULT_ENCODER, device: str = "auto", revision: str | None = None, dtype: str = "float32"
+) -> DualEncoder | DistilledEncoder:
+    if is_small(name):
+        return DistilledEncoder(name, device)
     with quiet():
-        return DualEncoder(name, device, revision)
+        return DualEncoder(name, device, revision, dtype)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from semlens.core import InputError
 from semlens.models.options import ModelOptions
 from semlens.models.protocol import Answerer, OpenQuestion, Turn, WritingView
+from semlens.models.small.stored import is_small
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -64,6 +65,9 @@ def load_learner(model: object, options: ModelOptions, training: bool) -> Learne
     """Unless it is for `training`, it gets the kernels that only infer."""
     if options.base_url is not None or not isinstance(model, str | os.PathLike) or ".py:" in os.fspath(model):
         raise InputError("Training needs the model's weights. Give --model a name on Hugging Face or a folder.")
+
+    if is_small(os.fspath(model)):
+        raise InputError(f"{model} is a recipe's network, which is not trained further. Give --recipe, and more data.")
 
     from semlens.models.checkpoint import Checkpoint, quiet
 

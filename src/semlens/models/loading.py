@@ -9,6 +9,7 @@ from semlens.core import InputError
 from semlens.models.function import AnswerFunction, FunctionAnswerer, import_function
 from semlens.models.options import ModelOptions
 from semlens.models.protocol import Answerer
+from semlens.models.small.stored import is_small
 
 Model = str | os.PathLike[str] | AnswerFunction | Answerer
 
@@ -36,6 +37,11 @@ def load_model(model: Model, **options: Any) -> Answerer:
     name = os.fspath(model)
     if _FUNCTION_SPEC.fullmatch(name) and not Path(name).is_dir():
         return FunctionAnswerer(import_function(name), settings, Path(name).name)
+
+    if is_small(name):
+        from semlens.models.small.answerer import SmallAnswerer
+
+        return SmallAnswerer(Path(name), settings)
 
     from semlens.models.checkpoint import Checkpoint, quiet
 

@@ -16,7 +16,19 @@ from semlens.models.learning import Learner
 _USUAL_SHARE = 0.6
 
 
-class Tuning:
+class Weights:
+    """Those that training changes."""
+
+    def __init__(self, weights: dict[str, Tensor]) -> None:
+        self.weights = weights
+
+    def load(self, weights: dict[str, Tensor]) -> None:
+        with torch.no_grad():
+            for name, weight in self.weights.items():
+                weight.copy_(weights[name])
+
+
+class Tuning(Weights):
     """LoRA of `rank` on the upper `layers`, or with no rank all their weights. An adapter is trained further."""
 
     def __init__(self, learner: Learner, rank: int | None, layers: int | None) -> None:
@@ -38,7 +50,7 @@ class Tuning:
             self._adapter = peft.get_peft_model(
                 model, peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=names)
             )
-        self.weights: dict[str, Tensor] = {name: p for name, p in model.named_parameters() if p.requires_grad}
+        super().__init__({name: p for name, p in model.named_parameters() if p.requires_grad})
         for weight in self.weights.values():  # Small steps are lost in 16 bits.
             weight.data = weight.data.float()
         if cpu_kernels.can_tune(model):
@@ -58,8 +70,3 @@ class Tuning:
             config.base_model_name_or_path, config.revision = learner.checkpoint.origin
             self._adapter.save_pretrained(folder, save_embedding_layers=False)
         (folder / "README.md").unlink(missing_ok=True)  # PEFT's blank model card.
-
-    def load(self, weights: dict[str, Tensor]) -> None:
-        with torch.no_grad():
-            for name, weight in self.weights.items():
-                weight.copy_(weights[name])

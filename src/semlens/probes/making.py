@@ -38,8 +38,12 @@ class ProbeMaker:
             if (module := generator(kind)).suits(sample, view is not None):
                 # Seeded by content, so that the draw does not depend on an image's name or on the order of work.
                 rng = random.Random(f"{self._seed} {kind} {photo.digest}" + f" {turn}" * bool(turn))
-                probes += module.generate(
-                    Context(sample, index, photo, view, self.chooser, self.pairing, self._tools,
-                            (budget + place) // len(kinds), self._wording, rng, declined)
-                )  # fmt: skip
+                own = (budget + place) // len(kinds)
+                probes += module.generate(self.context(index, photo, view, own, rng, declined))
         return probes
+
+    def context(
+        self, index: int, photo: Photo, view: View | None, budget: int, rng: random.Random, declined: Counter[str]
+    ) -> Context:
+        shared = self.chooser, self.pairing, self._tools
+        return Context(self.samples[index], index, photo, view, *shared, budget, self._wording, rng, declined)

@@ -35,7 +35,7 @@ class Course:
     skipped: dict[int, str] = field(default_factory=dict)
 
     def add(self, index: int) -> None:
-        prepared = self._prepared(index)
+        prepared = self.prepared(index)
         self.declined.update(prepared.declined)
         if prepared.skipped:
             self.skipped[index] = prepared.skipped
@@ -52,14 +52,14 @@ class Course:
     def lesson(self, number: int) -> tuple[Lesson, str, list[Anchor]]:
         """The lesson with that place in the course, and its anchors with the name of their picture."""
         epoch, place = divmod(number, len(self.images))
-        prepared = self._prepared(self.images[_shuffled(len(self.images), self.seed, epoch)[place]])
+        prepared = self.prepared(self.images[_shuffled(len(self.images), self.seed, epoch)[place]])
         lesson = prepared.lessons[epoch % len(prepared.lessons)]
         if self.anchored and not prepared.anchors:
-            prepared = self._prepared(self.anchored[number % len(self.anchored)])
+            prepared = self.prepared(self.anchored[number % len(self.anchored)])
         rng = random.Random(f"{self.seed} anchors {number}")
         return lesson, prepared.picture, rng.sample(prepared.anchors, min(len(prepared.anchors), _ANCHORS_A_LESSON))
 
-    def _prepared(self, index: int) -> Prepared:
+    def prepared(self, index: int) -> Prepared:
         return self.shelf.get(f"{self.part}-{index}", Prepared)
 
 

@@ -13,6 +13,7 @@ from semlens.formats.parents import parents_of
 from semlens.probes import PathLike, Plan, Tools, plan_probes, scanned, taken
 from semlens.runtime import Crew, RunStore
 from semlens.training.splitting import Images, held_out
+from semlens.training.team import Team
 
 _USUAL_QUESTIONS = 32
 
@@ -44,6 +45,21 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Source:
+    """The user's files, and how much of the first to take and to hold out."""
+
+    input: PathLike
+    limit: int | None
+    held_out: float | None
+    validation: PathLike | None
+    test: PathLike | None
+
+    def __post_init__(self) -> None:
+        if (share := self.held_out) is not None and (self.test is not None or not 0 < share < 1):
+            raise InputError(f"--held-out is {share:g}. Give a fraction between 0 and 1, or --test in its place.")
+
+
+@dataclass(frozen=True)
 class Reader:
     """The options that apply to each of the user's files."""
 
@@ -57,6 +73,9 @@ class Reader:
     tools: Tools
     progress: bool
 
+    def within(self, team: Team) -> Reader:
+        return replace(self, tools=replace(self.tools, device=team.options.device), progress=team.progress)
+
     def part(self, source: PathLike, limit: int | None = None) -> Part:
         source = Path(source)
         plan = plan_probes(source, self.images, self.annotations, self.probes, self.vocabulary, self.tools, True)
@@ -69,26 +88,15 @@ class Reader:
             raise InputError(f"No image in {source} can be used. {name}: {reason}. Check the files.")
         return Part(source, plan, settings, images)
 
-    def parts(
-        self,
-        source: PathLike,
-        limit: int | None,
-        share: float | None,
-        validation: PathLike | None,
-        test: PathLike | None,
-        learned: Sequence[str],
-    ) -> tuple[dict[str, Part], int]:
+    def parts(self, source: Source, learned: Sequence[str]) -> tuple[dict[str, Part], int]:
         """The parts by name, and how many images were taken from one because a later one has them too.
 
         `learned` are the digests of what the model was trained on before, which can neither validate nor test it.
         """
-        if share is not None and (test is not None or not 0 < share < 1):
-            raise InputError(f"--held-out is {share:g}. Give a fraction between 0 and 1, or --test in its place.")
-        parts, shared = {"train": self.part(source, limit)}, 0
-        if validation is not None:
-            parts["validation"] = self.part(validation)
-        if test is not None:
-            parts["test"] = self.part(test)
+        parts, shared = {"train": self.part(source.input, source.limit)}, 0
+        for name, path in (("validation", source.validation), ("test", source.test)):
+            if path is not None:
+                parts[name] = self.part(path)
         reserved: set[str] = set()
         for name, part in reversed(list(parts.items())):
             if not (kept := part.images.without(reserved)).samples:
@@ -98,8 +106,8 @@ class Reader:
             parts[name] = replace(part, images=kept)
             shared += len(part.images.samples) - len(kept.samples)
             reserved.update(kept.digests)
-        if test is None:
+        if source.test is None:
             whole = parts["train"]
-            parts["test"] = replace(whole, images=held_out(whole.images, learned, share, self.seed))
+            parts["test"] = replace(whole, images=held_out(whole.images, learned, source.held_out, self.seed))
             parts["train"] = replace(whole, images=whole.images.without(parts["test"].images.digests))
         return parts, shared

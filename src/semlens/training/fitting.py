@@ -29,19 +29,24 @@ def prepare(
 ) -> dict[str, Course]:
     shelf, courses = Shelf(folder.work), {}
     for name in filter(parts.__contains__, ("train", "validation")):
-        part, trains = parts[name], name == "train"
-        lessons = options.lessons if trains else min(len(part.images.samples), _MOST_VALIDATED)
+        part = parts[name]
         preparer = Preparer(name, part.images.samples, part.settings, part.plan.tools, teacher, shelf)
-        course = courses[name] = Course(name, shelf, part.settings.seed)
-        prepare_course(course, preparer, part.images.digests, lessons, trains and options.retention > 0, team)
-        if not course.images:
-            found = course.declined + Counter(course.skipped.values())
-            reasons = "; ".join(f"{reason} ({count:,})" for reason, count in found.most_common(5)) or "no probe fits"
-            raise InputError(
-                f"{part.source} gives nothing to learn from: {reasons}."
-                " Try other --probes, a --vocabulary of things that the images show, or labels."
-            )
+        courses[name] = course_of(name, part, preparer, shelf, options, team)
     return courses
+
+
+def course_of(name: str, part: Part, preparer: Preparer, shelf: Shelf, options: TrainingOptions, team: Team) -> Course:
+    trains, course = name == "train", Course(name, shelf, part.settings.seed)
+    lessons = options.lessons if trains else min(len(part.images.samples), _MOST_VALIDATED)
+    prepare_course(course, preparer, part.images.digests, lessons, trains and options.retention > 0, team)
+    if not course.images:
+        found = course.declined + Counter(course.skipped.values())
+        reasons = "; ".join(f"{reason} ({count:,})" for reason, count in found.most_common(5)) or "no probe fits"
+        raise InputError(
+            f"{part.source} gives nothing to learn from: {reasons}."
+            " Try other --probes, a --vocabulary of things that the images show, or labels."
+        )
+    return course
 
 
 def fit(
@@ -60,20 +65,10 @@ def fit(
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(course.seed % 2**63)
         tuning = Tuning(student, options.rank, options.layers)
-    loop = Loop(Objective(student, course.shelf, options, weights), tuning, course, courses.get("validation"), team)
+    objective = Objective(student, course.shelf, options, weights)
+    loop = Loop(objective, options, tuning, course, courses.get("validation"), team)
     loop.run(folder.record, folder.checkpoint, checkpoint_seconds)
-    record = loop.record
-    return tuning, {
-        "steps": record["step"],
-        "questions": record["questions"],
-        "seconds": round(record["seconds"], 3),
-        "trained_weights": sum(weight.numel() for weight in tuning.weights.values()),
-        "processes": team.size,
-        "engine": student.engine,
-        "best": record["best"],
-        "labels": {source: course.labels[source] for source in ("data", "model", "none")},
-        "declined": dict(course.declined.most_common()),
-    }
+    return tuning, loop.summary() | {"engine": student.engine}
 
 
 def release_memory() -> None:

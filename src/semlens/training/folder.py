@@ -89,6 +89,14 @@ class Folder:
                 shutil.rmtree(target)
             path.replace(target)
 
+    def conclude(self, tested: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:
+        """The summary, to which the model's test is added the first time."""
+        if (summary := self.read("summary")) is None:
+            summary = self.write("summary", {**(self.read("progress") or {}), **tested()})
+            (self.record / "progress.json").unlink(missing_ok=True)
+        self.clear_work()
+        return summary
+
     def clear_work(self) -> None:
         with suppress(FileNotFoundError):
             shutil.rmtree(self.work)

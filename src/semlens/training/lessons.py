@@ -11,6 +11,9 @@ from semlens.formats import Question
 from semlens.models import OpenQuestion, Turn, normalise
 from semlens.models.learning import Learner
 
+# A thing's name in words, and where it is across, down and perhaps in depth.
+Place = tuple[str, float, float, float | None]
+
 
 class Task(msgspec.Struct, array_like=True):
     """A yes/no question has no `reply`, and perhaps a `label`. A task that is `guessed` has the model's own label.
@@ -36,6 +39,7 @@ class Lesson(msgspec.Struct, array_like=True):
 
     tasks: list[Task]
     rules: list[tuple[int, Any, bool | None]]
+    places: list[Place] = []
 
     @property
     def constraint(self) -> Constraint:

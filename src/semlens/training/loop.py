@@ -3,19 +3,21 @@
 import math
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 
 from semlens.core import RunError
-from semlens.models.tuning import Tuning
+from semlens.models.tuning import Weights
 from semlens.runtime import progress_bar
 from semlens.training import checkpoints
 from semlens.training.course import Course
 from semlens.training.logbook import Entry, Logbook
-from semlens.training.objective import COUNTS, TERMS, Objective
+from semlens.training.objective import COUNTS, TERMS
+from semlens.training.options import TrainingOptions
 from semlens.training.team import Team
 
 _WARM_UP = 0.05
@@ -25,14 +27,23 @@ _PATIENCE = 50
 _ONE_ANSWER, _VARIED = 0.02, 0.2
 
 
+# From the parts of a lesson to its loss, and a figure for each of `TERMS` and `COUNTS`.
+type Scorer = Callable[..., tuple[torch.Tensor, torch.Tensor]]
+
+
+class Lessons(Protocol):
+    def lesson(self, number: int) -> tuple[Any, ...]: ...
+
+
 class Loop:
     """Each process takes its share of a step's lessons, and all apply the summed gradient."""
 
     def __init__(
-        self, objective: Objective, tuning: Tuning, course: Course, validation: Course | None, team: Team
-    ) -> None:
+        self, objective: Scorer, options: TrainingOptions, tuning: Weights, course: Lessons, validation: Course | None,
+        team: Team,
+    ) -> None:  # fmt: skip
         self._objective, self._tuning, self._course, self._validation = objective, tuning, course, validation
-        self._team, self._accelerator, options = team, team.accelerator, objective.options
+        self._team, self._accelerator = team, team.accelerator
         self._steps, self._size, self._rate = options.steps or 0, options.batch_size or 0, options.learning_rate or 0
         weights = list(tuning.weights.values())
         # One buffer holds every gradient, so that the processes exchange them at once.
@@ -64,6 +75,16 @@ class Loop:
                 advance(self._note())
         if self._best:
             self._tuning.load(self._best)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "steps": self.record["step"],
+            "questions": self.record["questions"],
+            "seconds": round(self.record["seconds"], 3),
+            "trained_weights": len(self._gradient),
+            "processes": self._team.size,
+            "best": self.record["best"],
+        }
 
     def _step(self) -> Entry:
         step, started, team = self.record["step"], time.perf_counter(), self._team

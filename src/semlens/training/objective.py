@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -16,6 +17,12 @@ from semlens.training.shelf import Shelf
 
 TERMS = ("loss", "answers", "constraints", "retention")
 COUNTS = ("questions", "labelled", "right", "polar", "said_yes", "labelled_yes")
+
+
+def figures_of(figures: Sequence[Any]) -> tuple[Tensor, Tensor]:
+    """The loss, which is the first of `TERMS` and `COUNTS`, and all of them as one tensor."""
+    loss = figures[0]
+    return loss, torch.stack([torch.as_tensor(f, dtype=loss.dtype, device=loss.device).detach() for f in figures])
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Objective:
         polar = [place for place in labelled if not tasks[place].reply]
         figures = [loss, answers, constraints, retention, len(tasks), len(labelled), right[labelled].sum()]
         figures += [len(polar), (yes > no)[polar].sum(), truths.sum()]
-        return loss, torch.stack([torch.as_tensor(f, dtype=loss.dtype, device=loss.device).detach() for f in figures])
+        return figures_of(figures)
 
     def _rows(self, turns: Sequence[tuple[str, Turn]]) -> list[Tensor]:
         """The log-probabilities of each turn's rows. All the turns about a picture pass together."""

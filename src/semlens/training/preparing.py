@@ -18,7 +18,7 @@ from semlens.models.learning import Learner, LearningView
 from semlens.probes import ProbeMaker, Subject, Tools, generator, remaining
 from semlens.probes.logic import logic_probe
 from semlens.training.anchors import Anchor, anchors
-from semlens.training.lessons import Lesson, implied_labels, lesson_of
+from semlens.training.lessons import Lesson, Place, implied_labels, lesson_of
 from semlens.training.rewording import reworded
 from semlens.training.self_labelling import SelfLabeller, guesses, survey
 from semlens.training.shelf import Shelf
@@ -39,6 +39,9 @@ class Prepared(msgspec.Struct):
 class Preparer:
     """Puts on the shelf, under names that start with `part`, whatever is not there yet."""
 
+    # Whether the teacher may be asked for the labels that the data lacks.
+    may_guess = True
+
     def __init__(
         self, part: str, samples: Sequence[Sample], settings: Settings, tools: Tools, teacher: Learner, shelf: Shelf
     ) -> None:
@@ -51,7 +54,7 @@ class Preparer:
     def is_bare(self, index: int) -> bool:
         """Whether the model has to say what the logic probes of this image are about."""
         sample = self._samples[index]
-        return "logic" in self._settings.probes and sample.scene is None and not sample.questions
+        return self.may_guess and "logic" in self._settings.probes and sample.scene is None and not sample.questions
 
     def survey(self, index: int) -> None:
         if not self._shelf.has(name := f"{self._part}-{index}.beliefs"):
@@ -73,12 +76,18 @@ class Preparer:
             views, declined = _Views(self, index, Photo(self._samples[index].read())), Counter[str]()
             lessons = [self._lesson(index, views, turn, Counter() if turn else declined) for turn in range(turns)]
             prepared = Prepared(views.picture(None) if anchored else "", list(filter(None, lessons)), [], declined)
+            places = self.places(index, views.photo)
+            for lesson in prepared.lessons:
+                lesson.places = places
             if anchored:
                 rng = self._rng("anchors", views.photo)
                 prepared.anchors = anchors(self._teacher, views[None], self._vocabulary, rng)
         except ImageError as error:
             prepared = Prepared("", skipped=str(error))
         self._shelf.put(name, prepared)
+
+    def places(self, index: int, photo: Photo) -> list[Place]:
+        return []
 
     def encoded(self, index: int, edit: str, picture: Callable[[], Image]) -> str:
         """The name of a picture's features, which are then on the shelf."""
@@ -95,6 +104,8 @@ class Preparer:
         drawn: list[tuple[Probe, bool]] = []
         for place, kind in enumerate(kinds):
             budget = (self._settings.questions_per_image + place) // len(kinds)
+            if not (self.may_guess or generator(kind).suits(sample, False)):
+                continue
             if kind == "logic" and not sample.questions:
                 drawn += [(probe, self.is_bare(index)) for probe in self._logic(index, photo, turn, budget, declined)]
             else:

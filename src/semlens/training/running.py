@@ -1,7 +1,7 @@
 """Training: fine-tune a model on probes, and audit it before and after on images that it never saw."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, fields
 from functools import partial
@@ -12,30 +12,31 @@ import torch
 from safetensors import SafetensorError
 
 from semlens.auditing import compare
-from semlens.auditing.job import Job
 from semlens.auditing.run_folder import explained
-from semlens.auditing.running import run_job
 from semlens.core import InputError, RunError
 from semlens.formats import Vocabulary
-from semlens.models import Answerer, ModelOptions, load_model
+from semlens.models import ModelOptions, load_model
 from semlens.models.learning import load_learner
 from semlens.probes import PathLike, Tools
-from semlens.runtime import Crew
 from semlens.training.course import Course
-from semlens.training.data import Part, Reader
+from semlens.training.data import Part, Reader, Source
 from semlens.training.fitting import fit, prepare, release_memory
 from semlens.training.folder import Folder
 from semlens.training.options import TrainingOptions
+from semlens.training.recipes.settings import recipe_of
+from semlens.training.reporting import audited, data_record
 from semlens.training.team import Team, joined_team
-
-_HEADLINES = ("verdict", "images", "questions", "answered", "contradiction_rate", "accuracy", "vqa_accuracy")
 
 
 def train(
     input: PathLike,
-    model: PathLike,
-    out: PathLike,
+    model: PathLike | None = None,
+    out: PathLike | None = None,
     *,
+    recipe: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    encoder: PathLike | None = None,
+    features: PathLike | None = None,
     images: PathLike | None = None,
     annotations: PathLike | Iterable[PathLike] = (),
     limit: int | None = None,
@@ -59,28 +60,43 @@ def train(
     `out` gets a model that `load_model` and PEFT load, and the same call continues an interrupted run. The options are
     those of `semlens train`. Returns the summary; of several processes, only the first gets it, and the rest get {}.
 
+    With a `recipe` in place of a model, it trains that paper's own small network. `settings` are those of `--set`.
+
         summary = semlens.train("photos", model="HuggingFaceTB/SmolVLM-256M-Instruct", out="tuned", image_size=512)
         print(summary["before"]["contradiction_rate"], summary["after"]["contradiction_rate"])
     """
+    if out is None or (model is None) == (recipe is None):
+        raise InputError("Give --out, and either a --model to fine-tune or a --recipe.")
+    if recipe is None and (settings or encoder or features):
+        raise InputError("--set, --encoder and --features are for a --recipe. Leave them out.")
     own = {field.name: options.pop(field.name) for field in fields(TrainingOptions) if field.name in options}
     training, model_options, folder = TrainingOptions(**own), ModelOptions(**options), Folder(Path(out))
     if not checkpoint_seconds >= 0:
         raise InputError(f"--checkpoint-seconds is {checkpoint_seconds:g}. Give 0 or more.")
-    folder.check_usable(*(Path(source) for source in (input, validation, test, images) if source is not None))
+    folder.check_usable(*(Path(path) for path in (input, validation, test, images) if path is not None))
+    source, tools = (
+        Source(input, limit, held_out, validation, test),
+        Tools.named(detector, depth, inpainter, model_options.device),
+    )
+    reader = Reader(images, annotations, probes, questions_per_image, vocabulary, wording, seed, tools, progress)
+    if model is None:
+        from semlens.training.recipes.running import train_recipe
+
+        places = None if encoder is None else os.fspath(encoder), None if features is None else Path(features)
+        chosen = recipe_of(recipe or "", settings or {})
+        return train_recipe(chosen, source, reader, folder, training, model_options, *places, checkpoint_seconds)
     learned = Folder(Path(model)).learned() if isinstance(model, str | os.PathLike) else []
     with ExitStack() as leader, explained(folder.path):
         with joined_team(model_options, progress) as team:
-            tools = Tools.named(detector, depth, inpainter, team.options.device)
-            reader = Reader(images, annotations, probes, questions_per_image, vocabulary, wording, seed, tools,
-                            team.progress)  # fmt: skip
-            parts, shared = reader.parts(input, limit, held_out, validation, test, learned)
+            parts, shared = reader.within(team).parts(source, learned)
             try:
                 parts, training, courses = _prepared(model, parts, training, folder, team, leader)
                 if courses:
                     student = partial(load_learner, model, team.options, training=True)
                     tuning, record = fit(student, courses, training, folder, team, checkpoint_seconds)
                     if team.leads:
-                        _record(folder, parts, courses["train"], learned, shared_images=shared, **record)
+                        record |= data_record(folder, parts, courses["train"], learned) | {"shared_images": shared}
+                        folder.write("progress", (folder.read("progress") or {}) | record)
                         folder.publish(tuning.save)
                     del tuning
             except torch.OutOfMemoryError as error:
@@ -89,17 +105,14 @@ def train(
                 ) from error
             except SafetensorError as error:
                 raise RunError(f"Cannot keep the work in {folder.work}: {error}. Check the free space.") from error
-        if not team.leads:
-            return {}
-        if (summary := folder.read("summary")) is None:
+
+        def tested() -> dict[str, Any]:
             release_memory()
             load = partial(load_model, folder.path, **asdict(team.options))
-            after = {"after": _audit(load, parts["test"], folder.after, progress)}
-            after["comparison"] = compare(folder.before, folder.after)
-            summary = folder.write("summary", (folder.read("progress") or {}) | after)
-            (folder.record / "progress.json").unlink(missing_ok=True)
-        folder.clear_work()
-        return summary
+            after = audited(load, parts["test"], folder.after, progress)
+            return {"after": after, "comparison": compare(folder.before, folder.after)}
+
+        return folder.conclude(tested) if team.leads else {}
 
 
 def _prepared(
@@ -121,25 +134,6 @@ def _prepared(
     if folder.has_model:
         return parts, training, {}
     if team.leads:  # First, so that a test set with nothing to ask fails before the long work.
-        before = _audit(lambda: teacher, parts["test"], folder.before, team.progress)
+        before = audited(lambda: teacher, parts["test"], folder.before, team.progress)
         folder.write("progress", {"model": teacher.info.name, "before": before})
     return parts, training, prepare(teacher, parts, training, folder, team)
-
-
-def _record(folder: Folder, parts: Mapping[str, Part], course: Course, learned: Sequence[str], **found: Any) -> None:
-    images = parts["train"].images
-    skipped = {name: why for part in parts.values() for name, why in part.images.skipped.items()}
-    skipped |= {images.samples[index].name: why for index, why in course.skipped.items()}
-    folder.write("learned", {"digests": sorted({*learned, *(images.digests[index] for index in course.images)})})
-    folder.write("progress", (folder.read("progress") or {}) | found | {
-        "images": len(course.images),
-        "skipped": len(skipped),
-        "skipped_images": [{"image": name, "reason": why} for name, why in skipped.items()],
-        "held_out": [sample.name for sample in parts["test"].images.samples],
-    })  # fmt: skip
-
-
-def _audit(load: Callable[[], Answerer], test: Part, out: Path, progress: bool) -> dict[str, Any]:
-    job = Job(test.source, test.images.samples, len(test.images.samples), test.settings, test.plan.tools, progress)
-    summary = run_job(job, test.plan, load, out, Crew())
-    return {key: summary[key] for key in _HEADLINES}

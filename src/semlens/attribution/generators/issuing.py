@@ -21,7 +21,7 @@ _SAMPLED, _OUTLIERS = 512, 8
 # The weights of the hinge, of the images' depth, of its spread, and of the hinge on edited images.
 _HINGE, _PULL, _SPREAD, _EDITED_WEIGHT = 5, 0.5, 3, 3
 # After the fewest rounds, the wishes ease by this much a round until the key is compliant.
-_EASING = 0.9
+_EASING = 0.8
 # A robust key is blurred by this strength, since finer patterns outlast no edit.
 _SMOOTHING = 0.15
 _GENERATED_BATCHES, _MOST_HELD_OUT = 64, 10_000
@@ -83,7 +83,7 @@ def _fitted(start: Tensor, earlier: Tensor, shifts: Tensor, behind: Tensor, robu
             return key().detach()
         nearest, usual = rows(behind[order[-_SAMPLED:]]), rows(behind[order[:: -(-len(order) // _SAMPLED)]])
         easing = _EASING ** max(turn - _FEWEST_ROUNDS, 0)
-        adam.param_groups[0]["lr"] = _RATE * _SLOWING ** min(turn, _FEWEST_ROUNDS) / len(free) ** 0.5
+        adam.param_groups[0]["lr"] = _RATE * _SLOWING ** min(turn, _FEWEST_ROUNDS) * easing**0.25 / len(free) ** 0.5
         for _ in range(_STEPS):
             own = key()
             depths = usual @ -own

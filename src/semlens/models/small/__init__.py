@@ -1,0 +1,1 @@
+"""The small networks that `train --recipe` makes, as they are stored and used."""

@@ -1,0 +1,1 @@
+"""`train --recipe`: the papers' own methods, each on a small network."""

@@ -1,0 +1,110 @@
+"""The recipes that train a VQA network: lol, mutant, weaqa, geometry and tta."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from itertools import islice
+from typing import Any
+
+import torch
+
+from semlens.core import InputError
+from semlens.models.small.network import AnswererConfig, Network
+from semlens.models.small.sight import Sight, words_of
+from semlens.probes import generator
+from semlens.training.course import Course
+from semlens.training.data import Part
+from semlens.training.fitting import course_of
+from semlens.training.losses import answer_type
+from semlens.training.recipes.lessons import LabelledPreparer, Scribe, all_lessons, answer_of
+from semlens.training.recipes.objective import RecipeObjective
+from semlens.training.recipes.run import Run
+from semlens.training.recipes.settings import LOL, TTA, Answering, Mutant, WeaQA, name_of
+from semlens.training.reporting import data_record
+from semlens.training.shelf import Shelf
+
+# As many answers as VQA's usual list has.
+_MOST_ANSWERS = 3129
+_STORED_PROBES, _AVERAGED = 64, 512
+
+
+def train_answerer(run: Run, recipe: Answering, parts: Mapping[str, Part], shared: int, own_probes: bool) -> None:
+    """With `own_probes`, the user has named the kinds to learn from."""
+    sight, levels, shelf = run.sight(), [int(side) for side in recipe.levels.split(",")], Shelf(run.folder.work)
+    data = {f"{name}_data": part.fingerprint() for name, part in parts.items()}
+    run.claim(
+        asdict(parts["train"].settings) | data | {"encoder": sight.encoder.identity, "validated": "validation" in parts}
+    )
+    if run.folder.has_model:
+        return
+    parts = run.team.in_turn(
+        lambda: {name: own.detected(run.folder.work, run.team.progress) for name, own in parts.items()}
+    )
+    courses = {}
+    for name in filter(parts.__contains__, ("train", "validation")):
+        part = parts[name] if name != "train" or own_probes else _for_recipe(parts[name], recipe)
+        preparer = LabelledPreparer(
+            name, part.images.samples, part.settings, part.plan.tools, Scribe(sight, levels), shelf
+        )
+        courses[name] = course_of(name, part, preparer, shelf, replace(run.options, retention=0), run.team)
+    course = courses["train"]
+    with run.seeded():
+        objective = RecipeObjective(recipe, network := _network(recipe, levels, course, sight), sight, shelf)
+    summary = run.fit(objective, objective, course, courses.get("validation"), run.options.batch_size or 1)
+    if run.team.leads:
+        summary |= data_record(run.folder, parts, course, []) | {"shared_images": shared}
+    run.publish(network.config, network, summary)
+
+
+def _for_recipe(part: Part, recipe: Answering) -> Part:
+    samples = part.images.samples
+    if isinstance(recipe, WeaQA):
+        samples = [replace(sample, scene=None, questions=()) for sample in samples]
+    for kind in recipe.kinds():
+        if not any(generator(kind).suits(sample, False) for sample in samples):
+            needs = "labelled objects or answered questions" if kind == "logic" else generator(kind).NEEDS
+            raise InputError(
+                f"--recipe {name_of(recipe)} needs {needs}, "
+                f"and {part.source} has none. Add --annotations or --detector."
+            )
+    settings = replace(part.settings, probes=list(recipe.kinds()))
+    return replace(part, settings=settings, images=replace(part.images, samples=samples))
+
+
+def _network(recipe: Answering, levels: list[int], course: Course, sight: Sight) -> Network:
+    answers, words, pictures = Counter[str](), Counter[str](), dict[str, None]()
+    for lesson in all_lessons(course):
+        for task in lesson.tasks:
+            answers[answer_of(task) or "yes"] += 1
+            words.update(words_of(task.prompt))
+            pictures[task.picture] = None
+    names = list(dict.fromkeys(["yes", "no", *(answer for answer, _ in answers.most_common())]))[:_MOST_ANSWERS]
+    vectors, (encoder, revision) = sight.vectors([*names, *words]), sight.encoder.origin
+    config = AnswererConfig(
+        recipe=name_of(recipe), encoder=encoder, revision=revision, identity=sight.encoder.identity,
+        size=vectors.shape[1], answers=names, levels=levels, width=recipe.width, **_parts(recipe, course),
+    )  # fmt: skip
+    network = Network(config)
+    patches = torch.cat([course.shelf.features(name)["patches"] for name in islice(pictures, _AVERAGED)])
+    network.patch_mean, network.word_mean = patches.mean(0), vectors.mean(0)
+    network.answer_vectors, network.answer_types = (
+        vectors[: len(names)].clone(),
+        torch.tensor(list(map(answer_type, names))),
+    )
+    return network
+
+
+def _parts(recipe: Answering, course: Course) -> dict[str, Any]:
+    """What the recipe adds to the network."""
+    if isinstance(recipe, LOL):
+        return {"question_attention": recipe.question_attention > 0, "logic_attention": recipe.logic_attention > 0}
+    if isinstance(recipe, Mutant):
+        return {"type_gate": recipe.type_exposure > 0}
+    if not (isinstance(recipe, TTA) and recipe.adapt_steps):
+        return {}
+    firsts = (course.prepared(index).lessons[0] for index in course.images)
+    usable = (own for own in firsts if own.rules and len({task.picture for task in own.tasks}) == 1)
+    probes = [([task.prompt for task in own.tasks], own.rules) for own in islice(usable, _STORED_PROBES)]
+    if not probes:
+        raise InputError("--recipe tta needs probes whose questions are tied by rules. Give --probes logic.")
+    return {"adapt_steps": recipe.adapt_steps, "adapt_rate": recipe.adapt_rate, "probes": probes}
