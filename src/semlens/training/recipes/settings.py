@@ -38,8 +38,6 @@ class LOL(Answering, kw_only=True):
 
 
 class Mutant(Answering, kw_only=True):
-    usual = (400, 2, 3e-3)
-
     mutations: Literal["both", "image", "question", "none"] = "both"
     projection: Weight = 1
     type_exposure: Weight = 1
