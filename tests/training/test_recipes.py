@@ -117,6 +117,15 @@ def test_weaqa_learns_from_captions_alone(tmp_path, world):
     assert summary["after"]["accuracy"]["plain"] > 0.8 and falls(tmp_path, "answers", 0.5)
 
 
+def test_weaqa_never_sees_the_answers_that_test_it(tmp_path, world):
+    options = {"recipe": "weaqa", "settings": SMALL, "steps": 20, "probes": "captions", **QUICK}
+    alone = semlens.train(world / "captions.jsonl", out=tmp_path / "a", **options)
+    joined = semlens.train(
+        world / "questions.jsonl", out=tmp_path / "b", annotations=world / "captions.jsonl", **options
+    )
+    assert joined["labels"] == alone["labels"]
+
+
 def test_geometry_learns_where_things_are(tmp_path, world):
     summary = semlens.train(
         world / "instances.json", out=tmp_path, recipe="geometry", settings=SMALL, steps=250, **QUICK
@@ -179,8 +188,10 @@ def test_a_killed_recipe_continues_to_the_same_weights(tmp_path, monkeypatch, wo
     [("images", "", "either a --model"), ("images", "--recipe lol --model m", "either a --model"),
      ("images", "--recipe rofl", "Choose from"), ("images", "--recipe lol --set depth=1", "Its settings are"),
      ("images", "--recipe lol", "needs labelled objects"), ("images", "--recipe agat", "needs classes"),
-     ("instances.json", "--recipe weaqa", "needs captions"), ("instances.json", "--recipe lol --rank 4", "--rank has no use"),
-     ("images", "--recipe seed --probes logic", "--probes has no use"), ("images", "--model m --set a=1", "for a --recipe")],
+     ("instances.json", "--recipe weaqa", "needs captions"),
+     ("instances.json", "--recipe lol --rank 4", "--rank has no use"),
+     ("images", "--recipe seed --probes logic", "--probes has no use"),
+     ("images", "--model m --set a=1", "for a --recipe")],
 )  # fmt: skip
 def test_bad_recipe_options_get_one_message(tmp_path, world, command, source, options, message):
     status, _, errors = command("train", world / source, "--out", tmp_path, *options.split())

@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -112,16 +113,13 @@ def train(
 def _print(summary: dict[str, Any], out: Path, use: str) -> None:
     from semlens.cli.tables import print_changes
 
-    console, labels, best = printing.console(), summary["labels"], summary["best"]
+    console, labels = printing.console(), summary["labels"]
     own = labels["model"] / (labels["model"] + labels["data"])
     lines = [
         f"{summary['model']}: {counted(summary['steps'], 'step')} on {counted(summary['images'], 'image')}, "
         f"{summary['questions']:,} questions, {summary['seconds']:.0f} s",
         *[f"{own:.0%} of the labels follow from the model's own confident answers."] * (own > 0),
-        *[f"Left out {counted(summary['shared_images'], 'image')} that would be both trained and tested on."]
-        * (summary["shared_images"] > 0),
-        *([f"Kept step {best['step']}, with {best['accuracy']:.1%} right in validation."] if best else []),
-        f"On {counted(summary['after']['images'], 'image')} that it was not trained on:",
+        *_notes(summary),
     ]
     for line in lines:
         console.print(printable(line), soft_wrap=True)
@@ -134,13 +132,23 @@ def _print(summary: dict[str, Any], out: Path, use: str) -> None:
     console.print(printable(f"Use it with: {use}"), soft_wrap=True)
 
 
+def _notes(summary: dict[str, Any]) -> Iterator[str]:
+    if summary["shared_images"]:
+        yield f"Left out {counted(summary['shared_images'], 'image')} that would be both trained and tested on."
+    if best := summary["best"]:
+        yield f"Kept step {best['step']}, with {best['accuracy']:.1%} right in validation."
+    yield f"On {counted(summary['after']['images'], 'image')} that it was not trained on:"
+
+
 def _print_recipe(summary: dict[str, Any], out: Path) -> None:
     from semlens.cli.tables import print_summary
 
     console, after = printing.console(), summary["after"]
     steps, images = counted(summary["steps"], "step"), counted(summary["images"], "image")
     console.print(f"{summary['recipe']}: {steps} on {images}, {summary['seconds']:.0f} s")
-    console.print(f"On {counted(after['images'], 'image')} that it was not trained on:")
+    if "classes" in summary:
+        console.print(printable(f"Classes: {', '.join(summary['classes']):.200}"))
+    console.print(*_notes(summary), sep="\n")
     if "verdict" in after and (audit := out / "training/after/summary.json").exists():
         print_summary(json.loads(audit.read_bytes()), audit.parent)
     for name in [] if "verdict" in after else [name for name in after if name != "images"]:

@@ -20,13 +20,13 @@ from semlens.models.small.sight import Sight
 
 
 class SmallAnswerer:
-    def __init__(self, folder: Path, options: ModelOptions, cache: Path | None = None) -> None:
+    def __init__(self, folder: Path, options: ModelOptions, sight: Sight | None = None) -> None:
         if options != ModelOptions(device=options.device):
             raise InputError(f"{folder} is a recipe's network, which has no prompts or sizes. Give only --device.")
         config = stored.read_config(folder, AnswererConfig, "answer questions")
         self.network, self.device = Network(config), choose_device(options.device)
         digest = stored.load_weights(folder, self.network.to(self.device))
-        self.sight = Sight(config.encoder, config.revision, options.device, cache)
+        self.sight = sight or Sight(config.encoder, config.revision, options.device)
         if self.sight.encoder.identity != config.identity:
             raise ModelError(f"The weights of {config.encoder} have changed since {folder} was trained. Train anew.")
         self.adapter = Adapter(self.network, self.sight) if config.adapt_steps and config.probes else None
@@ -45,14 +45,14 @@ class _View:
         return list(map(Answer, self._output(questions).yes.tolist())) if questions else []
 
     def reply(self, questions: Sequence[OpenQuestion]) -> list[str | None]:
-        """It can give only the answers that it was trained on."""
+        """It can give only the answers that it was trained on, and chooses only among such."""
         places, replies = {answer: place for place, answer in enumerate(self._config.answers)}, list[str | None]()
         open_ones = {answer: answer for answer in self._config.answers[NO + 1 :]}
         rows = self._output([own.text for own in questions]).answers.tolist() if questions else []
         for question, scores in zip(questions, rows, strict=True):
             keys = {own: normalise(own) for own in question.options} or open_ones
             known = {own: scores[places[key]] for own, key in keys.items() if key in places}
-            replies.append(max(known, key=known.__getitem__, default=None))
+            replies.append(max(known, key=known.__getitem__, default=None) if len(known) == len(keys) else None)
         return replies
 
     def suggest(self, names: Sequence[str], count: int) -> list[str] | None:

@@ -1,15 +1,11 @@
 """What a frozen image-text encoder makes of a picture's patches, and of words."""
 
-import hashlib
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import safetensors.torch
 import torch
 from PIL.Image import Image
 from torch import Tensor
@@ -28,10 +24,8 @@ class Texts(NamedTuple):
 
 
 class Sight:
-    """What it sees is kept in the folder `cache`, if one is given, under the digest of the pixels."""
-
-    def __init__(self, encoder: str, revision: str | None, device: str, cache: Path | None = None) -> None:
-        self.encoder, self._cache = dual_encoder.load_dual_encoder(encoder, device, revision, "auto"), cache
+    def __init__(self, encoder: str, revision: str | None, device: str) -> None:
+        self.encoder = dual_encoder.load_dual_encoder(encoder, device, revision, "auto")
         self._words: dict[str, Tensor] = {}
 
     def patches(self, picture: Image, levels: Sequence[int]) -> Tensor:
@@ -41,18 +35,7 @@ class Sight:
         return self.see([picture.crop((*first, *last)) for first, last in corners])
 
     def see(self, pictures: Sequence[Image]) -> Tensor:
-        if self._cache is None:
-            return torch.from_numpy(self.encoder.see(pictures))
-        digest = hashlib.sha256(self.encoder.identity.encode())
-        for picture in pictures:
-            digest.update(f"{picture.mode}{picture.size}".encode() + picture.tobytes())
-        path = self._cache / f"{digest.hexdigest()}.safetensors"
-        with suppress(OSError, safetensors.SafetensorError):
-            return safetensors.torch.load(path.read_bytes())["rows"]
-        rows = torch.from_numpy(self.encoder.see(pictures))
-        self._cache.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(safetensors.torch.save({"rows": rows}))  # One that is cut short is made again.
-        return rows
+        return torch.from_numpy(self.encoder.see(pictures))
 
     def vectors(self, words: Sequence[str]) -> Tensor:
         if new := [word for word in dict.fromkeys(words) if word not in self._words]:

@@ -31,7 +31,7 @@ def save(folder: Path, config: Config, network: nn.Module) -> None:
     import safetensors.torch
 
     folder.mkdir(parents=True)
-    safetensors.torch.save_model(network, str(folder / _WEIGHTS))
+    (folder / _WEIGHTS).write_bytes(safetensors.torch.save(network.state_dict()))
     (folder / _CONFIG).write_bytes(msgspec.json.format(msgspec.json.encode(config)))
 
 

@@ -20,7 +20,8 @@ _STRIDE, _TRIES = 0.35, 10
 def train_agat(run: Run, recipe: AGAT, train: Pictures, test: Pictures) -> tuple[ConvNet, dict[str, Any]]:
     if len(classes := sorted(set(train.names))) < 2 or not test.names:
         raise InputError(
-            "--recipe agat needs classes: a subfolder for each, or a file of labels beside that of images."
+            f"--recipe agat needs classes on both sides, and its training images have {len(classes)}. Give a subfolder "
+            "for each, or a file of labels beside that of images."
         )
     attributes, labels = Attributes(recipe.attributes.split(","), recipe.strength), train.labels(classes)
     with run.seeded():
@@ -50,7 +51,10 @@ def train_agat(run: Run, recipe: AGAT, train: Pictures, test: Pictures) -> tuple
 
     summary = run.fit(objective, network, Batches(len(labels), run.share, run.seed), None, run.team.size)
     usual = Attributes(attributes.names, recipe.strength or 1)
-    return network, summary | {"after": _tested(network, usual, test, test.labels(classes), run.device)}
+    return network, summary | {
+        "classes": classes,
+        "after": _tested(network, usual, test, test.labels(classes), run.device),
+    }
 
 
 @torch.no_grad()

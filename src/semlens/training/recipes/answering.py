@@ -1,5 +1,6 @@
 """The recipes that train a VQA network: lol, mutant, weaqa, geometry and tta."""
 
+import shutil
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, replace
@@ -9,6 +10,7 @@ from typing import Any
 import torch
 
 from semlens.core import InputError
+from semlens.models import load_model
 from semlens.models.small.network import AnswererConfig, Network
 from semlens.models.small.sight import Sight, words_of
 from semlens.probes import generator
@@ -20,7 +22,7 @@ from semlens.training.recipes.lessons import LabelledPreparer, Scribe, all_lesso
 from semlens.training.recipes.objective import RecipeObjective
 from semlens.training.recipes.run import Run
 from semlens.training.recipes.settings import LOL, TTA, Answering, Mutant, WeaQA, name_of
-from semlens.training.reporting import data_record
+from semlens.training.reporting import audited, data_record
 from semlens.training.shelf import Shelf
 
 # As many answers as VQA's usual list has.
@@ -28,8 +30,7 @@ _MOST_ANSWERS = 3129
 _STORED_PROBES, _AVERAGED = 64, 512
 
 
-def train_answerer(run: Run, recipe: Answering, parts: Mapping[str, Part], shared: int, own_probes: bool) -> None:
-    """With `own_probes`, the user has named the kinds to learn from."""
+def train_answerer(run: Run, recipe: Answering, parts: Mapping[str, Part], shared: int) -> None:
     sight, levels, shelf = run.sight(), [int(side) for side in recipe.levels.split(",")], Shelf(run.folder.work)
     data = {f"{name}_data": part.fingerprint() for name, part in parts.items()}
     run.claim(
@@ -40,9 +41,11 @@ def train_answerer(run: Run, recipe: Answering, parts: Mapping[str, Part], share
     parts = run.team.in_turn(
         lambda: {name: own.detected(run.folder.work, run.team.progress) for name, own in parts.items()}
     )
+    if run.team.leads:
+        _check_test(parts["test"], run)
     courses = {}
     for name in filter(parts.__contains__, ("train", "validation")):
-        part = parts[name] if name != "train" or own_probes else _for_recipe(parts[name], recipe)
+        part = _for_recipe(parts[name], recipe) if name == "train" else parts[name]
         preparer = LabelledPreparer(
             name, part.images.samples, part.settings, part.plan.tools, Scribe(sight, levels), shelf
         )
@@ -56,6 +59,17 @@ def train_answerer(run: Run, recipe: Answering, parts: Mapping[str, Part], share
     run.publish(network.config, network, summary)
 
 
+def _check_test(test: Part, run: Run) -> None:
+    """Before the long work, that an audit has something to ask."""
+    shutil.rmtree(trial := run.folder.work / "trial", ignore_errors=True)
+    try:
+        audited(lambda: load_model(lambda image, question: "yes"), test, trial, False)
+    except InputError as error:
+        raise InputError(
+            f"The {len(test.images.samples):,} images that are kept for the test give none. {error}"
+        ) from error
+
+
 def _for_recipe(part: Part, recipe: Answering) -> Part:
     samples = part.images.samples
     if isinstance(recipe, WeaQA):
@@ -65,7 +79,7 @@ def _for_recipe(part: Part, recipe: Answering) -> Part:
             needs = "labelled objects or answered questions" if kind == "logic" else generator(kind).NEEDS
             raise InputError(
                 f"--recipe {name_of(recipe)} needs {needs}, "
-                f"and {part.source} has none. Add --annotations or --detector."
+                f"and {part.source} has none. Give a file that has, or --annotations."
             )
     settings = replace(part.settings, probes=list(recipe.kinds()))
     return replace(part, settings=settings, images=replace(part.images, samples=samples))

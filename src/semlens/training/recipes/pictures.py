@@ -56,7 +56,9 @@ class Batches:
         return torch.randint(self.count, (self.size,), generator=draw), draw
 
 
-def read_pictures(path: Path, size: int, limit: int | None, skipped: dict[str, str], progress: bool) -> Pictures:
+def read_pictures(
+    path: Path, size: int, limit: int | None, needs_classes: bool, skipped: dict[str, str], progress: bool
+) -> Pictures:
     """A folder's classes are its subfolders. An array's are in the file that has "labels" for "images" in its name."""
     if not path.is_dir():
         stack = as_stack(path, read_array(path))
@@ -78,6 +80,8 @@ def read_pictures(path: Path, size: int, limit: int | None, skipped: dict[str, s
                 skipped[name] = str(error)
             advance()
     classes = [file.relative_to(path).parts[0] for file in files if file.parent != path]
+    if classes and (stray := next((file for file in files if file.parent == path), None)) and needs_classes:
+        raise InputError(f"{stray} is in no class's folder. Move it into one, or away.")
     stack = np.array(arrays, np.uint8).reshape(-1, 3, size, size)
     return Pictures(torch.from_numpy(np.ascontiguousarray(stack)), classes if len(classes) == len(files) else [], files)
 
@@ -92,6 +96,8 @@ def parted(whole: Pictures, test: Pictures | None, share: float | None, seed: in
         test = whole[[row for row, own in enumerate(digests) if own in kept]]
     if test.images.shape[1:] != whole.images.shape[1:]:
         raise InputError(f"--test has images of the shape {tuple(test.images.shape[1:])}, unlike those to train on.")
+    if whole.names and (unknown := set(test.names) - set(whole.names)):
+        raise InputError(f"--test has the class {min(unknown)!r}, and the input has {sorted(set(whole.names))!r:.200}.")
     kept = set(test.digests())
     if len((train := whole[[row for row, own in enumerate(digests) if own not in kept]]).images) < _FEWEST or not kept:
         raise InputError(f"Only {len(train.images)} images are left to train on, and {len(kept)} to test on. Add more.")

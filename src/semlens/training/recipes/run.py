@@ -20,6 +20,7 @@ from semlens.training.course import Course
 from semlens.training.folder import Folder
 from semlens.training.loop import Lessons, Loop, Scorer
 from semlens.training.options import TrainingOptions
+from semlens.training.recipes.features import KeptSight
 from semlens.training.recipes.settings import Recipe, name_of
 from semlens.training.team import Team
 
@@ -48,12 +49,8 @@ class Run:
         return -(-(self.options.batch_size or 1) // self.team.size)
 
     def sight(self) -> Sight:
-        return Sight(
-            self.encoder or DEFAULT_ENCODER,
-            None,
-            self.team.options.device,
-            self.features or self.folder.work / "features",
-        )
+        folder = self.features or self.folder.work / "features"
+        return KeptSight(self.encoder or DEFAULT_ENCODER, self.team.options.device, folder)
 
     def claim(self, data: Mapping[str, Any]) -> None:
         """`data` is all else that decides the result."""

@@ -45,13 +45,12 @@ def train_recipe(
 
 
 def _answerer(run: Run, recipe: Answering, source: Source, reader: Reader) -> Callable[[], dict[str, Any]]:
-    """Returns what adds the test to the summary. That is an audit with the usual probes, whatever it learned from."""
-    own_probes = reader.probes is not None
-    if isinstance(recipe, Geometry) and not own_probes:
+    """Returns what adds the test to the summary. The reader's probes are those of that audit."""
+    if isinstance(recipe, Geometry) and reader.probes is None:
         reader = replace(reader, probes=recipe.probes)
     parts, shared = reader.parts(source, [])
-    train_answerer(run, recipe, parts, shared, own_probes)
-    load = partial(SmallAnswerer, run.folder.path, ModelOptions(device=run.team.options.device), run.features)
+    train_answerer(run, recipe, parts, shared)
+    load = partial(SmallAnswerer, run.folder.path, ModelOptions(device=run.team.options.device), run.sight())
     return lambda: {
         "after": audited(
             load, parts["test"].detected(run.folder.work, reader.progress), run.folder.after, reader.progress
@@ -65,8 +64,14 @@ def _seer(run: Run, source: Source, reader: Reader) -> Callable[[], dict[str, An
     _refuse(recipe, reader, Reader(None, (), None, None, None, "clear", reader.seed, reader.tools, reader.progress))
     _refuse(recipe, reader.tools, Tools(device=reader.tools.device))
     _refuse(recipe, source, replace(source, validation=None))
+    if run.encoder and not (isinstance(recipe, SEED) and recipe.teacher):
+        raise InputError("--encoder has no use where there is no teacher. Leave it out.")
+    if source.limit is not None and source.limit < 1:
+        raise InputError(f"--limit is {source.limit}. Give 1 or more.")
     whole, test = (
-        None if path is None else read_pictures(Path(path), recipe.size, source.limit, skipped, reader.progress)
+        None
+        if path is None
+        else read_pictures(Path(path), recipe.size, source.limit, isinstance(recipe, AGAT), skipped, reader.progress)
         for path in (source.input, source.test)
     )
     assert whole

@@ -89,7 +89,7 @@ def _nearest(asked: Tensor, known: Tensor) -> Tensor:
 
 def _accuracy(nearest: Tensor, train: Pictures, test: Pictures) -> float | None:
     """Of the commonest class among each image's neighbours."""
-    if not (train.names and test.names):
+    if len(set(train.names)) < 2 or not test.names:
         return None
     classes = sorted(set(train.names))
     return float((train.labels(classes)[nearest].mode(1).values == test.labels(classes)[: len(nearest)]).float().mean())

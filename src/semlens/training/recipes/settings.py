@@ -18,7 +18,7 @@ class Recipe(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 class Answering(Recipe, kw_only=True):
-    """`probes` are the kinds that it learns from, unless `--probes` names others."""
+    """`probes` are the kinds that it learns from."""
 
     usual = (800, 2, 3e-3)
     probes: ClassVar[tuple[str, ...]] = ("logic",)

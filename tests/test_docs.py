@@ -1,0 +1,80 @@
+import ast
+import doctest
+import inspect
+import re
+import shlex
+import subprocess
+import sys
+from annotationlib import Format
+from pathlib import Path
+
+import pytest
+import typer
+from PIL import Image
+from skimage import data
+
+import semlens
+from semlens.cli import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, *kinds):
+    return re.findall(rf"```(?:{'|'.join(kinds)})\n(.*?)```", page.read_text("utf-8"), re.S)
+
+
+def commands(page):
+    lines = (line for block in blocks(page, "sh", "console") for line in block.replace("\\\n", " ").splitlines())
+    typed = (part for line in lines for part in line.removeprefix("$ ").split(" && "))
+    return [shlex.split(own, comments=True)[1:] for own in typed if own.startswith("semlens ")]
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in headings]
+
+
+@each_page
+def test_examples_use_commands_and_options_that_exist(page):
+    for words in commands(page):
+        command = typer.main.get_command(app)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        known = {name for option in command.params for name in (*option.opts, *option.secondary_opts)}
+        assert {word.partition("=")[0] for word in words if word.startswith("--")} <= known
+
+
+@each_page
+def test_examples_fit_the_signatures(page):
+    scripts = (doctest.script_from_examples(own) if own.startswith(">>>") else own for own in blocks(page, "python"))
+    for node in (node for script in scripts for node in ast.walk(ast.parse(script))):
+        match node:
+            case ast.Call(ast.Attribute(ast.Name("semlens"), name), arguments, keywords):
+                found = inspect.signature(getattr(semlens, name), annotation_format=Format.STRING)
+                assert found.bind(*arguments, **{own.arg: None for own in keywords if own.arg}) is not None
+            case ast.ImportFrom(module, names) if module.startswith("semlens"):
+                found = __import__(module, fromlist=[own.name for own in names])
+                assert all(hasattr(found, own.name) for own in names)
+
+
+def test_the_watermark_guide_runs(tmp_path, monkeypatch, command, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("downloads").mkdir()
+    for name in ("made.png", "found.jpg", "downloads/a.png"):
+        Image.fromarray(data.coffee()).save(name)
+    page = ROOT / "docs/watermarks.md"
+    assert [command(*words)[0] for words in commands(page)] == [0, 0, 0]
+    exec(*blocks(page, "python"), {})
+    assert capsys.readouterr().out.startswith("studio ")
+
+
+def test_the_api_reference_is_current():
+    made = subprocess.run([sys.executable, ROOT / "scripts/api_reference.py"], capture_output=True, check=True)
+    assert made.stdout == (ROOT / "docs/api.md").read_bytes(), "Run scripts/api_reference.py, as its docstring says."
