@@ -11,9 +11,9 @@ import numpy as np
 from semlens.captions.corpus import Corpus, Ints
 from semlens.captions.ngrams import Grams, Words
 from semlens.captions.tokenising import pieces
-from semlens.core import InputError, RunError
+from semlens.core import InputError
 from semlens.formats.text import read_text
-from semlens.runtime import replacing
+from semlens.runtime.files import write_file
 
 FORMAT, ORDERS = 1, 4
 
@@ -51,11 +51,7 @@ class Frequencies(msgspec.Struct, frozen=True):
         return found
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        try:
-            with replacing(Path(path)) as file:
-                file.write(msgspec.json.encode(self))
-        except OSError as error:
-            raise RunError(f"Cannot write {path}: {error.strerror}. Choose another --out.") from error
+        write_file(Path(path), msgspec.json.encode(self))
 
     def of(self, grams: Grams) -> Ints:
         return np.array([self.counts.get(gram, 1) for gram in grams.spelled()], np.int64)

@@ -11,9 +11,9 @@ from semlens.captions import smurf
 from semlens.captions.corpus import Corpus, Floats
 from semlens.captions.inputs import File, References, System, aligned, gathered
 from semlens.captions.metrics import Scorer
-from semlens.core import InputError, RunError
+from semlens.core import InputError
 from semlens.formats.candidates import Candidates
-from semlens.runtime import replacing
+from semlens.runtime.files import write_file
 
 _DEVIATIONS = 1.15
 _SEEDS, _GOLDEN_ANGLE = 100_000, np.pi * (3 - 5**0.5)
@@ -106,8 +106,5 @@ def _draw(points: Floats, results: Mapping[str, Mapping[str, Any]], path: Path) 
     axes.legend(lines, labels, title=f"Ellipses at {_DEVIATIONS} standard deviations")
     axes.set(xlabel="Meaning: SPARCS, standardised", ylabel="Style: SPURTS, standardised")
     axes.grid(alpha=0.3)
-    try:
-        with replacing(path) as file:
-            figure.savefig(file, format=path.suffix[1:].lower(), dpi=130)
-    except OSError as error:
-        raise RunError(f"Cannot write {path}: {error.strerror}. Choose another --plot.") from error
+    figure.savefig(file := io.BytesIO(), format=path.suffix[1:].lower(), dpi=130)
+    write_file(path, file.getvalue())

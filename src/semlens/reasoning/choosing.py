@@ -4,14 +4,13 @@ from collections import defaultdict
 
 from semlens.core import InputError
 from semlens.models import OpenQuestion, read_words
+from semlens.models.orders import rotations
 from semlens.reasoning.repair import ConsistentView
-
-_ORDERS = 4
 
 
 def scored(view: ConsistentView, question: OpenQuestion) -> tuple[dict[str, float], str | None]:
     """Each choice's share of the probability that the model puts on any of them, or else none and what it said."""
-    options, orders = question.options, min(len(question.options), _ORDERS)
+    options = question.options
     if len(set(options)) < len(options):
         raise InputError(f"The choices {list(options)!r:.80} repeat one. Give each once.")
     if sorted(map(str.lower, options)) == ["no", "yes"]:
@@ -19,8 +18,7 @@ def scored(view: ConsistentView, question: OpenQuestion) -> tuple[dict[str, floa
         if (yes := answer.probability) is None:
             return {}, answer.text
         return {own: round(yes if own.lower() == "yes" else 1 - yes, 6) for own in options}, None
-    shifts = (len(options) * turn // orders for turn in range(orders))
-    rotated = [OpenQuestion(question.text, (*options[shift:], *options[:shift])) for shift in shifts]
+    rotated = list(rotations(question).values()) or [question]
     weighed, totals = view.weigh(rotated), defaultdict[str, float](float)
     for asked, replies in zip(rotated, weighed, strict=True):
         chosen = [(option, share) for text, share in replies if (option := read_words(asked, text))]

@@ -1,5 +1,6 @@
 """Writing results so that a reader sees the old file or the new one, never part of either."""
 
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,9 +14,10 @@ _DRAWINGS = ("png", "svg", "pdf")
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` if the block ends without an error."""
-    partial = path.with_name(f".{path.name}.partial")
+def replacing(path: Path, draft: str | None = None) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` if the block ends without an error. Where no lock keeps other writers
+    out, each needs a `draft` name of its own."""
+    partial = path.with_name(f".{draft or path.name}.partial")
     try:
         with partial.open("wb") as file:
             yield file
@@ -25,10 +27,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_file(path: Path, data: bytes) -> None:
-    """To a place that the user named."""
+    """To a place that the user named, or that other processes may write too."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
+        with replacing(path, uuid.uuid4().hex) as file:
             file.write(data)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error

@@ -1,6 +1,7 @@
 """Embeddings of long fixed lists, kept on disk so that each is computed once."""
 
 import hashlib
+import io
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Protocol
@@ -8,8 +9,9 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from semlens.core import InputError
 from semlens.core.places import cache_folder
-from semlens.runtime.files import replacing
+from semlens.runtime.files import write_file
 from semlens.runtime.progress import progress_bar
 
 FORMAT = 1
@@ -29,8 +31,7 @@ def kept_vectors(encoder: Embedder, texts: Sequence[str], progress: bool = False
         return np.asarray(np.load(path), np.float32)
     with progress_bar("Embedding words, once", len(texts), progress) as advance:
         vectors = encoder.embed(texts, advance).astype(np.float16)
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
-            np.save(file, vectors)
+    np.save(file := io.BytesIO(), vectors)
+    with suppress(InputError):
+        write_file(path, file.getvalue())
     return vectors.astype(np.float32)
