@@ -1,5 +1,6 @@
 """SMURF's system analysis: where each system's captions lie in meaning and style, beside people's."""
 
+import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
