@@ -19,6 +19,8 @@ _COARSEST = 44
 # halving. The second is the power by which the mark is stronger where the picture is busy. A picture that cannot
 # carry the first gets finer waves in its flat parts, which are more fragile and show more.
 _WAYS = ((320, 0.08), (120, -0.5))
+# A mark that scores less would be lost to a crop.
+_SAFE_SCORE = 9.5
 # How much of a change in brightness goes to each band.
 _BANDS = {
     **{"L": (1,), "LA": (1, 0), "RGB": (1, 1, 1), "RGBA": (1, 1, 1, 0), "CMYK": (-1, -1, -1, 0)},
@@ -42,12 +44,16 @@ class Marker:
             size = f"{image.width} x {image.height}"
             raise ImageError(f"it has {size} pixels, too small for a mark, which needs {SMALLEST_SIDE} each way")
         turn, image = orientation(image), _widened(image)
-        grey = _grey(image)
+        grey, tried = _grey(image), []
         for way in _WAYS:
             marked = _changed(image, self._change(grey, turn, *way), psnr)
             [score] = scores(_upright(evidence(_grey(marked)), turn), WHOLE, WHOLE, self._chips)
-            if p_value(score, MAX_KEYS) <= FALSE_RATE:
+            if score >= _SAFE_SCORE:
                 return marked
+            tried.append((score, marked))
+        score, marked = max(tried, key=lambda own: own[0])
+        if p_value(score, MAX_KEYS) <= FALSE_RATE:
+            return marked
         raise ImageError("a faint mark would be lost in it: too little of it is both opaque and smooth")
 
     def _change(self, grey: Array, turn: int, full_side: int, power: float) -> Array:
