@@ -41,8 +41,9 @@ class Keys(NamedTuple):
         return f"<{len(self.names)} keys>"
 
     def only(self, name: str) -> Keys:
+        wanted = _folded(name)
         for index, own in enumerate(self.names):
-            if _folded(own) == _folded(name):
+            if _folded(own) == wanted:
                 return Keys(self.path, (own,), self.secrets[index * SECRET_BYTES :][:SECRET_BYTES], self.guide)
         raise InputError(f"{self.path} has no key for {name!r:.80}. Make one with `semlens watermark keygen`.")
 

@@ -57,6 +57,11 @@ class Constraint:
             if rule.target in operands:
                 raise ValueError(f"{rule} defines an input by itself")
 
+    @staticmethod
+    def from_json(size: int, rules: Sequence[tuple[int, Any, bool | None]]) -> Constraint:
+        """Each rule is its target, its formula's `to_json`, and `only`."""
+        return Constraint(size, tuple(Rule(target, Formula.from_json(own), only) for target, own, only in rules))
+
     def bounds(self, probabilities: Array) -> tuple[Array, Array]:
         """For each rule, the lowest and highest probability that its target may have."""
         if probabilities.shape[-1:] != (self.size,):

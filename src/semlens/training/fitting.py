@@ -2,7 +2,8 @@
 
 import gc
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -62,13 +63,20 @@ def fit(
     weights = balancing_weights(course.guessed_plain[True], course.guessed_plain[False])
     release_memory()
     student = load()
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(course.seed % 2**63)
+    with seeded(course.seed):
         tuning = Tuning(student, options.rank, options.layers)
     objective = Objective(student, course.shelf, options, weights)
     loop = Loop(objective, options, tuning, course, courses.get("validation"), team)
     loop.run(folder.record, folder.checkpoint, checkpoint_seconds)
     return tuning, loop.summary() | {"engine": student.engine}
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """For first weights. The caller's own random state stays as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed % 2**63)
+        yield
 
 
 def release_memory() -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from semlens.core import YES_NO, Atom, Constraint, Edit, Formula, Probe, Query, Rule, yes_or_no
+from semlens.core import YES_NO, Atom, Constraint, Edit, Probe, Query, yes_or_no
 from semlens.formats import Question
 from semlens.models import OpenQuestion, Turn, normalise
 from semlens.models.learning import Learner
@@ -43,7 +43,7 @@ class Lesson(msgspec.Struct, array_like=True):
 
     @property
     def constraint(self) -> Constraint:
-        return Constraint(len(self.tasks), tuple(Rule(to, Formula.from_json(f), only) for to, f, only in self.rules))
+        return Constraint.from_json(len(self.tasks), self.rules)
 
 
 def implied_labels(probe: Probe, guesses: Mapping[int, str | None]) -> list[str | None]:

@@ -51,9 +51,10 @@ def issued(
         scores = projected(authentic[held_out], key[None])[:, 0]
         with opened(registry, "write") as database:
             # If another was issued meanwhile, this one is fitted again.
-            if len(read_planes(database)) == len(planes):
-                add_plane(database, name, Plane(key.view(source.shape).cpu().numpy(), scores.cpu().numpy()))
             planes = read_planes(database)
+            if len(planes) == len(earlier):
+                planes[name] = Plane(key.view(source.shape).cpu().numpy(), scores.cpu().numpy())
+                add_plane(database, name, planes[name])
     return name, planes
 
 

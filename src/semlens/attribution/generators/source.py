@@ -55,9 +55,9 @@ class Source:
 
     def images(self, module: nn.Module, seed: int, count: int | None = None) -> Tensor:
         """With one seed, the original and a tuned copy get the same input and draw the same noise of their own."""
-        with torch.random.fork_rng([self.device] if torch.device(self.device).type == "cuda" else []):
+        with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
             torch.default_generator.manual_seed(seed)
-            if torch.device(self.device).type == "cuda":
+            if self.device.type == "cuda":
                 torch.cuda.manual_seed_all(seed)
             count = count or self.batch
             given = cast("Any", module).inputs(count) if self._latent is None else torch.randn(count, *self._latent)

@@ -8,6 +8,7 @@ from torch.nn.functional import cross_entropy
 
 from semlens.core import InputError
 from semlens.models.small.convnet import ConvNet, ImageConfig
+from semlens.training.fitting import seeded
 from semlens.training.objective import figures_of
 from semlens.training.recipes.attributes import Attributes
 from semlens.training.recipes.pictures import Batches, Pictures
@@ -24,7 +25,7 @@ def train_agat(run: Run, recipe: AGAT, train: Pictures, test: Pictures) -> tuple
             "for each, or a file of labels beside that of images."
         )
     attributes, labels = Attributes(recipe.attributes.split(","), recipe.strength), train.labels(classes)
-    with run.seeded():
+    with seeded(run.seed):
         channels, height, width = train.images.shape[1:]
         network = ConvNet(
             ImageConfig(

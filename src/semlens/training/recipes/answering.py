@@ -16,7 +16,7 @@ from semlens.models.small.sight import Sight, words_of
 from semlens.probes import generator
 from semlens.training.course import Course
 from semlens.training.data import Part
-from semlens.training.fitting import course_of
+from semlens.training.fitting import course_of, seeded
 from semlens.training.losses import answer_type
 from semlens.training.recipes.lessons import LabelledPreparer, Scribe, all_lessons, answer_of
 from semlens.training.recipes.objective import RecipeObjective
@@ -30,8 +30,8 @@ _MOST_ANSWERS = 3129
 _STORED_PROBES, _AVERAGED = 64, 512
 
 
-def train_answerer(run: Run, recipe: Answering, parts: Mapping[str, Part], shared: int) -> None:
-    sight, levels, shelf = run.sight(), [int(side) for side in recipe.levels.split(",")], Shelf(run.folder.work)
+def train_answerer(run: Run, recipe: Answering, sight: Sight, parts: Mapping[str, Part], shared: int) -> None:
+    levels, shelf = [int(side) for side in recipe.levels.split(",")], Shelf(run.folder.work)
     data = {f"{name}_data": part.fingerprint() for name, part in parts.items()}
     run.claim(
         asdict(parts["train"].settings) | data | {"encoder": sight.encoder.identity, "validated": "validation" in parts}
@@ -51,7 +51,7 @@ def train_answerer(run: Run, recipe: Answering, parts: Mapping[str, Part], share
         )
         courses[name] = course_of(name, part, preparer, shelf, replace(run.options, retention=0), run.team)
     course = courses["train"]
-    with run.seeded():
+    with seeded(run.seed):
         objective = RecipeObjective(recipe, network := _network(recipe, levels, course, sight), sight, shelf)
     summary = run.fit(objective, objective, course, courses.get("validation"), run.options.batch_size or 1)
     if run.team.leads:
@@ -120,5 +120,5 @@ def _parts(recipe: Answering, course: Course) -> dict[str, Any]:
     usable = (own for own in firsts if own.rules and len({task.picture for task in own.tasks}) == 1)
     probes = [([task.prompt for task in own.tasks], own.rules) for own in islice(usable, _STORED_PROBES)]
     if not probes:
-        raise InputError("--recipe tta needs probes whose questions are tied by rules. Give --probes logic.")
+        raise InputError("--recipe tta needs probes whose questions are tied by rules. Give more objects or answers.")
     return {"adapt_steps": recipe.adapt_steps, "adapt_rate": recipe.adapt_rate, "probes": probes}

@@ -1,7 +1,7 @@
 """What every recipe does around its own work: claim the folder, run the loop, and put the network in place."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -60,12 +60,6 @@ class Run:
             self.leader.enter_context(self.folder.locked())
             self.folder.claim(own | dict(data))
         self.team.accelerator.wait_for_everyone()
-
-    @contextmanager
-    def seeded(self) -> Iterator[None]:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(self.seed % 2**63)
-            yield
 
     def fit(
         self, objective: Scorer, trained: nn.Module, lessons: Lessons, validation: Course | None, size: int

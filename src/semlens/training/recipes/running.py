@@ -49,8 +49,9 @@ def _answerer(run: Run, recipe: Answering, source: Source, reader: Reader) -> Ca
     if isinstance(recipe, Geometry) and reader.probes is None:
         reader = replace(reader, probes=recipe.probes)
     parts, shared = reader.parts(source, [])
-    train_answerer(run, recipe, parts, shared)
-    load = partial(SmallAnswerer, run.folder.path, ModelOptions(device=run.team.options.device), run.sight())
+    sight = run.sight()
+    train_answerer(run, recipe, sight, parts, shared)
+    load = partial(SmallAnswerer, run.folder.path, ModelOptions(device=run.team.options.device), sight)
     return lambda: {
         "after": audited(
             load, parts["test"].detected(run.folder.work, reader.progress), run.folder.after, reader.progress

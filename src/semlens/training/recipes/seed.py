@@ -13,6 +13,7 @@ from semlens.formats.images import Picture, as_picture
 from semlens.models.small.convnet import ConvNet, ImageConfig
 from semlens.models.small.sight import Sight
 from semlens.runtime import progress_bar
+from semlens.training.fitting import seeded
 from semlens.training.objective import figures_of
 from semlens.training.recipes.attributes import Attributes
 from semlens.training.recipes.pictures import Batches, Pictures
@@ -27,7 +28,7 @@ _NEIGHBOURS, _MOST_COMPARED, _AT_ONCE = 10, 20_000, 16
 def train_seed(run: Run, recipe: SEED, train: Pictures, test: Pictures) -> tuple[ConvNet, dict[str, Any]]:
     sight = run.sight() if recipe.teacher else None
     taught = _taught(sight, train, run) if sight else None
-    with run.seeded():
+    with seeded(run.seed):
         (channels, height, width), size = train.images.shape[1:], _OWN_SIZE if taught is None else taught.shape[1]
         teacher = sight.encoder.origin if sight else None
         network = ConvNet(
@@ -62,11 +63,12 @@ def train_seed(run: Run, recipe: SEED, train: Pictures, test: Pictures) -> tuple
             )
             for own in (train, test)
         )
-    after = {"neighbour_accuracy": _accuracy(_nearest(asked, known), train, test)}
+    ours = _nearest(asked, known)
+    after = {"neighbour_accuracy": _accuracy(ours, train, test)}
     if sight and taught is not None:
         theirs = _nearest(_taught(sight, test, run)[:_MOST_COMPARED], taught[:_MOST_COMPARED])
         after["teacher_neighbour_accuracy"] = _accuracy(theirs, train, test)
-        after["shared_neighbours"] = float((_nearest(asked, known)[..., None] == theirs[:, None]).any(2).float().mean())
+        after["shared_neighbours"] = float((ours[..., None] == theirs[:, None]).any(2).float().mean())
     return network, summary | {"after": {name: own for name, own in after.items() if own is not None}}
 
 
