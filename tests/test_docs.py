@@ -2,33 +2,19 @@ import ast
 import doctest
 import inspect
 import re
-import shlex
 import subprocess
 import sys
 from annotationlib import Format
-from pathlib import Path
 
 import pytest
 import typer
-from PIL import Image
-from skimage import data
+from examples import ROOT, Command, examples
 
 import semlens
 from semlens.cli import app
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
-
-def blocks(page, *kinds):
-    return re.findall(rf"```(?:{'|'.join(kinds)})\n(.*?)```", page.read_text("utf-8"), re.S)
-
-
-def commands(page):
-    lines = (line for block in blocks(page, "sh", "console") for line in block.replace("\\\n", " ").splitlines())
-    typed = (part for line in lines for part in line.removeprefix("$ ").split(" && "))
-    return [shlex.split(own, comments=True)[1:] for own in typed if own.startswith("semlens ")]
 
 
 @each_page
@@ -43,7 +29,7 @@ def test_links_lead_somewhere(page):
 
 @each_page
 def test_examples_use_commands_and_options_that_exist(page):
-    for words in commands(page):
+    for words in (own.words for own in examples(page) if isinstance(own, Command)):
         command = typer.main.get_command(app)
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
@@ -53,7 +39,8 @@ def test_examples_use_commands_and_options_that_exist(page):
 
 @each_page
 def test_examples_fit_the_signatures(page):
-    scripts = (doctest.script_from_examples(own) if own.startswith(">>>") else own for own in blocks(page, "python"))
+    blocks = (own for own in examples(page) if isinstance(own, str))
+    scripts = (doctest.script_from_examples(own) if own.startswith(">>>") else own for own in blocks)
     for node in (node for script in scripts for node in ast.walk(ast.parse(script))):
         match node:
             case ast.Call(ast.Attribute(ast.Name("semlens"), name), arguments, keywords):
@@ -62,17 +49,6 @@ def test_examples_fit_the_signatures(page):
             case ast.ImportFrom(module, names) if module.startswith("semlens"):
                 found = __import__(module, fromlist=[own.name for own in names])
                 assert all(hasattr(found, own.name) for own in names)
-
-
-def test_the_watermark_guide_runs(tmp_path, monkeypatch, command, capsys):
-    monkeypatch.chdir(tmp_path)
-    Path("downloads").mkdir()
-    for name in ("made.png", "found.jpg", "downloads/a.png"):
-        Image.fromarray(data.coffee()).save(name)
-    page = ROOT / "docs/watermarks.md"
-    assert [command(*words)[0] for words in commands(page)] == [0, 0, 0]
-    exec(*blocks(page, "python"), {})
-    assert capsys.readouterr().out.startswith("studio ")
 
 
 def test_the_api_reference_is_current():

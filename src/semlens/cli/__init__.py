@@ -1,5 +1,6 @@
 """The `semlens` command. Each command imports its work when it runs, so `--help` stays quick."""
 
+import errno
 import gc
 import io
 import sys
@@ -66,4 +67,10 @@ def main() -> None:
         app(prog_name="semlens")
     except semlens.SemlensError as error:
         print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        place = error.filename or "the output"
+        print(f"Error: Cannot write {place}: {error.strerror}. Make room, and repeat the command.", file=sys.stderr)
         sys.exit(2)
