@@ -48,8 +48,11 @@ def test_a_flat_image_has_no_owner_until_it_is_marked(registry, level):
 def test_scores_on_unmarked_images_are_standard_normal(photo):
     keys, ramp = chips(np.random.default_rng(0).bytes(32 * 4000)), np.indices((120, 160))
     for grey in (np.asarray(photo.convert("L")), (ramp // 7).sum(0) % 2 * 255, ramp[1]):
-        own = scores(evidence(grey), WHOLE, WHOLE, keys)
+        found = evidence(grey)
+        own = np.concatenate([scores(found, WHOLE, WHOLE, few) for few in np.split(keys, 125)])
         assert abs(own.std() - 1) < 0.05 and stats.kstest(own, "norm").statistic < 0.04
+        together = scores(found, WHOLE, WHOLE, keys)
+        assert together.max() == own.max() and ((together == own) | (together == 0)).all()
 
 
 def test_both_owners_of_a_twice_marked_image_are_named(registry, photo):
@@ -164,3 +167,12 @@ def test_augment_marks_only_the_images_that_it_edits(tmp_path, command, registry
     command("augment", source, "--out", tmp_path / "out", "--probes", "mirror", "--mark", registry, "bob")
     found = semlens.watermark_detect(registry, tmp_path / "out/images")
     assert {(Path(own["image"]).name == "a.png", own["owner"]) for own in found} == {(True, None), (False, "bob")}
+
+
+def test_workers_find_the_same_owners_among_many_keys(tmp_path, seeded_keygen, photo):
+    seeded_keygen(registry := tmp_path / "many", list(map(str, range(700))))
+    marked = semlens.Marker(registry, "650")(photo)
+    images = [marked, photo, marked.crop((15, 10, marked.width - 5, marked.height)), tmp_path / "missing.png"]
+    found = semlens.watermark_detect(registry, images, workers=2)
+    assert [own["owner"] for own in found] == ["650", None, "650", None] and "error" in found[3]
+    assert [own["owner"] for own in semlens.watermark_detect(registry, images)] == ["650", None, "650", None]

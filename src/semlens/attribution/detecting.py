@@ -11,47 +11,59 @@ import numpy as np
 from PIL import Image
 
 from semlens.attribution.aligning import ALIGNMENTS, alignments
+from semlens.attribution.generators.planes import Judge
 from semlens.attribution.pattern import chips, evidence, scores
 from semlens.attribution.registry import File, Keys, read_keys
 from semlens.core import ImageError, InputError
 from semlens.formats.folder import named_images
 from semlens.formats.images import Picture, as_picture
+from semlens.runtime import Crew
+
+type _Named = tuple[str | None, Picture]
 
 FALSE_RATE = 1e-6
 # A weighted sum of random signs has at most this many times the normal's tail (Bentkus and Dzindzalieta 2015).
 _TAIL = 3.18
 _LEAST_P = 1e-300
+_BATCH = 4
 _chips = lru_cache(1)(chips)
 
 
 def watermark_detect(
-    registry: File, images: Picture | Iterable[Picture], *, false_rate: float | None = None, tuned: bool = False
+    registry: File,
+    images: Picture | Iterable[Picture],
+    *,
+    false_rate: float | None = None,
+    tuned: bool = False,
+    workers: int = 1,
 ) -> list[dict[str, Any]]:
     """For each file, PIL image, or image in a folder: its `owner`, or None, and the `p_value`.
 
     An image that bears no mark gets an owner with a chance of at most `false_rate`, by default one in a million.
     With `tuned`, the images are judged as outputs of the generators that `watermark_tune` made.
     """
-    return list(detections(registry, images, false_rate, tuned))
+    return list(detections(registry, images, false_rate, tuned, workers))
 
 
 def detections(
-    registry: File, images: Picture | Iterable[Picture], false_rate: float | None, tuned: bool
+    registry: File, images: Picture | Iterable[Picture], false_rate: float | None, tuned: bool, workers: int
 ) -> Iterator[dict[str, Any]]:
-    judge: Callable[[Image.Image], dict[str, Any]]
     if false_rate is not None and (tuned or not 0 < false_rate < 1):
         raise InputError(f"--false-rate is {false_rate}. Give a chance between 0 and 1, and not with --tuned.")
-    if tuned:
-        from semlens.attribution.generators.planes import Judge
+    named = _named([images] if isinstance(images, str | os.PathLike | Image.Image) else images)
+    return Crew(workers).map(partial(_worker, registry, false_rate or FALSE_RATE, tuned), named, _BATCH)
 
-        judge = Judge(registry)
-    else:
-        judge = partial(detect, read_keys(registry), FALSE_RATE if false_rate is None else false_rate)
-    for name, image in _named([images] if isinstance(images, str | os.PathLike | Image.Image) else images):
+
+def _worker(registry: File, false_rate: float, tuned: bool) -> Callable[[_Named], dict[str, Any]]:
+    judge = Judge(registry) if tuned else partial(detect, read_keys(registry), false_rate)
+
+    def judged(named: _Named) -> dict[str, Any]:
         try:
-            yield {"image": name, **judge(as_picture(image))}
+            return {"image": named[0], **judge(as_picture(named[1]))}
         except ImageError as error:
-            yield {"image": name, "owner": None, "p_value": None, "error": str(error)}
+            return {"image": named[0], "owner": None, "p_value": None, "error": str(error)}
+
+    return judged
 
 
 def detect(keys: Keys, false_rate: float, picture: Image.Image) -> dict[str, Any]:
@@ -72,7 +84,7 @@ def p_value(score: float, keys: int) -> float:
     return min(max(max(keys, 1) * ALIGNMENTS * _TAIL * math.erfc(score / math.sqrt(2)) / 2, _LEAST_P), 1.0)
 
 
-def _named(images: Iterable[Picture]) -> Iterator[tuple[str | None, Picture]]:
+def _named(images: Iterable[Picture]) -> Iterator[_Named]:
     for image in images:
         if isinstance(image, Image.Image):
             yield None, image

@@ -21,9 +21,11 @@ BAND = (np.hypot(DOWN, ALONG) >= _LOWEST) & (np.hypot(DOWN, ALONG) < WAVES)
 WORDS = -(-int(BAND.sum()) // 64)
 # The most cells along a side at which an image is read, and the steps in which places in the frame are given.
 GRID, STEPS = 144, 1024
-COSINES = np.cos(np.pi * np.outer(np.arange(WAVES), (np.arange(STEPS) + 0.5) / STEPS)).astype(np.float32)
+_COSINES = np.cos(np.pi * np.outer((np.arange(STEPS) + 0.5) / STEPS, np.arange(WAVES))).astype(np.float32)
 # The variance of noise that is allowed for even where an image is flat.
 _FLOOR = 2.0
+# How many keys are scored in full, and how many fit in the processor's cache.
+_SCORED, _BLOCK = 32, 512
 
 
 class Span(NamedTuple):
@@ -66,26 +68,39 @@ def evidence(grey: Array) -> Array:
     return np.asarray(rest / (variance + _FLOOR))
 
 
-def places(start: Array | int, end: Array | int, cells: int) -> Array:
-    """The step of the frame under the middle of each cell."""
-    return np.asarray(start + (end - start) * (np.arange(cells) + 0.5) / cells).astype(np.intp).clip(0, STEPS - 1)
+def middles(span: Span, cells: int) -> Array:
+    """Where in the frame the middle of each cell lies."""
+    return span.start + (span.end - span.start) * (np.arange(cells) + 0.5) / cells
 
 
 def waves_over(span: Span, cells: int, count: int = WAVES) -> Array:
     """A row for each wave. Those too fine for so few cells are zero."""
-    fits = np.arange(count) * abs(span.end - span.start) < cells * STEPS
-    return np.asarray(COSINES[:count].take(places(*span, cells), 1) * fits[:, None])
+    waves = _COSINES[:, :count][middles(span, cells).astype(np.intp).clip(0, STEPS - 1)].T
+    waves[np.arange(count) * abs(span.end - span.start) >= cells * STEPS] = 0
+    return waves
 
 
 def scores(found: Array, down: Span, along: Span, keys: Array) -> Array:
     """For each row of `keys`, the sum of its signs times the waves in the evidence, with a variance of 1.
 
-    The waves are rounded to three bits and a sign, so that the sums are counts of bits.
+    The waves are rounded to three bits and a sign, so that the sums are counts of bits. Of many keys, only those that
+    agree best with the larger waves are scored, and the rest get 0.
     """
     waves = (waves_over(down, found.shape[0]) @ found @ waves_over(along, found.shape[1]).T)[BAND]
-    sizes = np.zeros(64 * WORDS, np.uint8)
+    sizes, negative = np.zeros(64 * WORDS, np.uint8), np.zeros(64 * WORDS, bool)
     sizes[: len(waves)] = np.minimum(np.abs(waves) * (2 / (waves.std() + 1e-9)) + 0.5, 7)
-    against, disagreement = keys ^ np.packbits(np.resize(waves < 0, len(sizes))).view(np.uint64), np.zeros(len(keys))
-    for bit in (1, 2, 4):
-        disagreement += bit * np.bitwise_count(against & np.packbits(sizes & bit).view(np.uint64)).sum(1, np.int32)
-    return np.asarray((sizes.sum() - 2 * disagreement) / max(float(np.linalg.norm(sizes)), 1))
+    negative[: len(waves)] = waves < 0
+
+    def disagreement(rows: Array, among: Array) -> Array:
+        against = rows ^ np.packbits(negative).view(np.uint64)
+        against &= np.packbits(among).view(np.uint64)
+        return np.asarray(np.bitwise_count(against).sum(1, np.int16), np.int32)
+
+    result, scored = np.zeros(len(keys)), np.arange(len(keys))
+    if len(keys) > _SCORED:
+        larger = sizes > 1
+        rough = [disagreement(keys[at : at + _BLOCK], larger) for at in range(0, len(keys), _BLOCK)]
+        scored = np.concatenate(rough).argpartition(_SCORED)[:_SCORED]
+    against = sum(bit * disagreement(keys[scored], sizes & bit) for bit in (1, 2, 4))
+    result[scored] = (int(sizes.sum()) - 2 * against) / max(float(np.linalg.norm(sizes)), 1)
+    return result

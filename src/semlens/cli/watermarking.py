@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 import semlens
-from semlens.cli.options import Device, Json
+from semlens.cli.options import Device, Json, Workers
 from semlens.cli.printing import console, counted, print_results, printable, table
 from semlens.core import InputError
 
@@ -92,6 +92,7 @@ def detect(
         float | None, Option(metavar="P", help="The chance of an owner for an unmarked image. By default 1e-6.")
     ] = None,
     tuned: Annotated[bool, Option("--tuned", help="Judge them as images of the generators from `tune`.")] = False,
+    workers: Workers = 1,
     as_json: Json = False,
 ) -> None:
     """Give each image's owner, or none, with a p-value.
@@ -102,7 +103,7 @@ def detect(
     """
     from semlens.attribution.detecting import detections
 
-    print_results(detections(registry, images, false_rate, tuned), as_json, _detected)
+    print_results(detections(registry, images, false_rate, tuned, workers), as_json, _detected)
 
 
 def _detected(result: dict[str, Any]) -> Iterator[str]:
