@@ -20,6 +20,7 @@ from toy_world import picture, word_spotter
 
 import semlens
 from semlens.core import InputError, SemlensError
+from semlens.service.running import _listen
 
 KEY = "a-key-of-sixteen-or-more"
 SENTENCE = {"sentence": "The gates are open."}
@@ -204,3 +205,10 @@ def test_the_command_serves_until_interrupted():
             assert "Traceback" not in process.stderr.read()
         finally:
             process.kill()
+
+
+def test_replies_do_not_wait_for_an_acknowledgement():
+    with _listen("127.0.0.1", 0, True) as listener, socket.create_connection(listener.getsockname()):
+        accepted, _ = listener.accept()
+        with accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)

@@ -55,8 +55,11 @@ def _listen(host: str, port: int, local_only: bool) -> socket.socket:
             "Set SEMLENS_SERVE_KEY to a key that they must send, or let anyone in with --no-key."
         )
     try:
-        return socket.create_server(address, family=family)
+        listener = socket.create_server(address, family=family)
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0].lower()
         advice = _ADVICE.get(error.errno or 0, "Give --host an address of this machine.")
         raise InputError(f"Cannot listen on port {port} of {host}: {cause}. {advice}") from error
+    # asyncio sets this only on sockets that it made. Without it, each reply's body waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
