@@ -62,3 +62,18 @@ def test_compare_needs_two_finished_runs_on_the_same_pictures(photos, tmp_path):
         semlens.compare(tmp_path / "a", tmp_path / "b")
     with pytest.raises(RunError, match="an audit that has finished"):
         semlens.compare(tmp_path / "a", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda lines: lines[1:], "lacks a row"),
+        (lambda lines: lines[::2] + lines[1::2], "apart|lacks a row"),
+    ],
+)
+def test_rows_that_were_removed_or_sorted_are_not_misread(coco, tmp_path, change, message):
+    semlens.audit(coco, word_spotter, tmp_path, limit=2, repair=True)
+    answers = tmp_path / "answers.jsonl"
+    answers.write_text("\n".join(change(answers.read_text().splitlines())))
+    with pytest.raises(semlens.SemlensError, match=message):
+        semlens.compare(tmp_path, tmp_path)

@@ -51,10 +51,14 @@ def compare(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> di
 
 def _read(folder: Path, keys: dict[Key, Key]) -> dict[str, _Image]:
     """Each image by its content. `keys` collects the figures seen, and lets all images share one copy."""
-    return {
-        rows[0].image_digest: _Image(
-            hash(frozenset(row.key for row in rows)),
-            {keys.setdefault(k, k): v for k, v in count_image(rows).items() if not k[0].startswith("always_")},
-        )
-        for rows in run_folder.read_images(folder)
-    }
+    images = {}
+    for rows in run_folder.read_images(folder):
+        try:
+            counts = {keys.setdefault(k, k): v for k, v in count_image(rows).items() if not k[0].startswith("always_")}
+        except (KeyError, ValueError) as error:
+            raise RunError(
+                f"{folder / run_folder.ANSWERS} lacks a row or a formula that others of {rows[0].image} rest on. "
+                "Run its audit again to rewrite it."
+            ) from error
+        images[rows[0].image_digest] = _Image(hash(frozenset(row.key for row in rows)), counts)
+    return images

@@ -1,9 +1,7 @@
 """The files of a run folder: their names, and writing and reading them."""
 
-import errno
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -28,17 +26,6 @@ def check_usable(folder: Path) -> None:
         raise RunError(f"{folder} already holds {taken[0]}, from something else. Choose another --out.")
 
 
-@contextmanager
-def explained(folder: Path) -> Iterator[None]:
-    """Turn a full disk into a message."""
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        raise RunError(f"Cannot write in {folder}: {error.strerror}. Free some space and run this again.") from error
-
-
 def write_results(folder: Path, summary: dict[str, Any], report: str) -> None:
     for name, text in ((REPORT, report), (SUMMARY, json.dumps(summary, indent=2) + "\n")):
         with replacing(folder / name) as file:
@@ -57,12 +44,20 @@ def read_summary(folder: Path) -> dict[str, Any]:
         raise RunError(f"{path} is damaged: {error}. Run its audit again to rewrite it.") from error
     if summary.get("format") != FORMAT:
         raise RunError(f"{path} is not a summary in format {FORMAT}. If a newer semlens wrote it, upgrade.")
-    return summary
+    match summary:
+        case {"model": {"name": _}, "images": _, "verdict": {"status": _}}:
+            return summary
+    raise RunError(f"{path} lacks its model, images or verdict. Run its audit again to rewrite it.")
 
 
 def read_images(folder: Path) -> Iterator[list[Row]]:
     """The rows of a finished run, an image at a time."""
-    return (list(rows) for _, rows in groupby(_read_rows(folder / ANSWERS), lambda row: row.image))
+    seen = set()
+    for image, rows in groupby(_read_rows(folder / ANSWERS), lambda row: row.image):
+        if image in seen:
+            raise RunError(f"{folder / ANSWERS} has the rows of {image} apart. Run its audit again to rewrite it.")
+        seen.add(image)
+        yield list(rows)
 
 
 def _read_rows(path: Path) -> Iterator[Row]:

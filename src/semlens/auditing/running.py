@@ -15,6 +15,7 @@ from semlens.auditing.rechecking import check_unchanged
 from semlens.auditing.report import render_report
 from semlens.auditing.settings import Settings, check_same_run
 from semlens.core import InputError
+from semlens.core.errors import writing
 from semlens.formats import Vocabulary
 from semlens.models import Answerer, Model, ModelOptions
 from semlens.probes import PathLike, Plan, Tools, plan_probes, scanned, taken
@@ -86,7 +87,7 @@ def run_job(
     places = {"input": str(source.resolve()), "image_folder": str(dataset.images.resolve())}
     places["annotations"] = ", ".join(sorted(str(path.resolve()) for path in plan.annotations))
     identity = places | {f"model_{k}": v for k, v in asdict(info).items()} | asdict(settings)
-    with closing(RunStore(folder)) as store, run_folder.explained(folder):
+    with closing(RunStore(folder)) as store, writing(f"in {folder}"):
         stored_images, earlier_seconds = store.totals()
         if stored_images:
             check_same_run(folder, store.settings(), identity)

@@ -1,6 +1,5 @@
 """The `semlens` command. Each command imports its work when it runs, so `--help` stays quick."""
 
-import errno
 import gc
 import io
 import sys
@@ -26,6 +25,7 @@ from semlens.cli.serving import serve
 from semlens.cli.softlogic import psl
 from semlens.cli.training import train
 from semlens.cli.watermarking import watermark
+from semlens.core.errors import writing
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False,
                   context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})  # fmt: skip
@@ -64,13 +64,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name may not fit the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="semlens")
+        with writing("the output"):
+            app(prog_name="semlens")
     except semlens.SemlensError as error:
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        place = error.filename or "the output"
-        print(f"Error: Cannot write {place}: {error.strerror}. Make room, and repeat the command.", file=sys.stderr)
         sys.exit(2)

@@ -1,5 +1,6 @@
 """The errors that semlens reports to its user without a traceback."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -32,3 +33,14 @@ def needing(extra: str, feature: str) -> Iterator[None]:
     except ImportError as error:
         missing = error.name or "a package that is not installed"
         raise InputError(f"{feature} needs {missing}. Install it with: pip install 'semlens[{extra}]'") from error
+
+
+@contextmanager
+def writing(place: object) -> Iterator[None]:
+    """Turn a full disk into a message."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise RunError(f"Cannot write {place}: {error.strerror}. Free some space and run this again.") from error

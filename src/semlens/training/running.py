@@ -12,8 +12,8 @@ import torch
 from safetensors import SafetensorError
 
 from semlens.auditing import compare
-from semlens.auditing.run_folder import explained
 from semlens.core import InputError, RunError
+from semlens.core.errors import writing
 from semlens.formats import Vocabulary
 from semlens.models import ModelOptions, load_model
 from semlens.models.learning import load_learner
@@ -86,7 +86,7 @@ def train(
         chosen = recipe_of(recipe or "", settings or {})
         return train_recipe(chosen, source, reader, folder, training, model_options, *places, checkpoint_seconds)
     learned = Folder(Path(model)).learned() if isinstance(model, str | os.PathLike) else []
-    with ExitStack() as leader, explained(folder.path):
+    with ExitStack() as leader, writing(f"in {folder.path}"):
         with joined_team(model_options, progress) as team:
             parts, shared = reader.within(team).parts(source, learned)
             try:
