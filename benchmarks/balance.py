@@ -33,7 +33,8 @@ def read(folder: Path) -> dict[str, Rows]:
 
 def best_accuracy(folds: list[tuple[Rows, Rows]]) -> float:
     scores = []
-    for model in (LogisticRegression(C=10, max_iter=1000), MultinomialNB(), RandomForestClassifier(60, random_state=0)):
+    linear = LogisticRegression(alpha=0.1, max_iter=1000)
+    for model in (linear, MultinomialNB(), RandomForestClassifier(60, random_state=0)):
         right = []
         for train, test in folds:
             pipeline = make_pipeline(TfidfVectorizer(ngram_range=(1, 3), token_pattern=r"\w+|,"), model)
