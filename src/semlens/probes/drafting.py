@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import permutations
 
 from semlens.core import Atom, Constraint, Formula, Probe, Query, Rule, yes_or_no
-from semlens.probes.forms import MUST_BE, Form
+from semlens.probes.forms import Form, filled
 
 # The question for a formula over the plain ones, or None where it has no clear wording.
 Wording = Callable[[Formula[int]], str | None]
@@ -55,27 +55,13 @@ class _Draft:
         room = budget - len(self.queries)
         surplus = self._surplus_of_yes[type(form.formula)]
         wanted = surplus < 0 if surplus else rng.random() < 0.5
-        choice, unbalancing = None, []
-        for filling in rng.sample(fillings, len(fillings)) if room else ():
-            slots = dict(zip(form.slots, filling, strict=True))
-            if any(self._truths[index] != MUST_BE[slot] for slot, index in slots.items() if slot in MUST_BE):
-                continue
-            formula = form.formula.substitute(slots.__getitem__)
-            if formula in self._asked:
-                continue
-            twin = form.twin.formula.substitute(slots.__getitem__) if form.twin else None
-            if twin is not None and twin not in self._asked and room < 2:
-                continue
-            if formula.evaluate(self._truths.__getitem__) != wanted:
-                unbalancing.append((formula, twin))
-            elif self._can_word((formula, twin)):
-                choice = formula, twin
-                break
+        drawn = rng.sample(fillings, len(fillings)) if room else []
+        choice = self._first(form, drawn, wanted, room)
         if choice is None and abs(surplus) < self.slack:
-            choice = next(filter(self._can_word, reversed(unbalancing)), None)
+            choice = self._first(form, drawn[::-1], not wanted, room)
         if choice is None:
             return False
-        formula, twin = choice
+        formula, twin = filled(form, choice)
         if form.twin and twin and twin not in self._asked:
             self._compose(twin, form.twin)
         self._compose(formula, form)
@@ -83,8 +69,16 @@ class _Draft:
             self.rules.append(Rule(self._asked[formula], Atom(self._asked[twin])))
         return True
 
-    def _can_word(self, formulas: tuple[Formula[int], Formula[int] | None]) -> bool:
-        return all(formula is None or self._word(formula) for formula in formulas)
+    def _first(self, form: Form, fillings: list[tuple[int, ...]], answer: bool, room: int) -> tuple[int, ...] | None:
+        """The first filling that gives this answer, and a new question that can be worded."""
+        for filling in fillings:
+            if form.answer(filling, self._truths) == answer:
+                formula, twin = filled(form, filling)
+                if formula in self._asked or (twin and room < 2 and twin not in self._asked):
+                    continue
+                if self._word(formula) and (twin is None or self._word(twin)):
+                    return filling
+        return None
 
     def _compose(self, formula: Formula[int], form: Form) -> None:
         self._surplus_of_yes[type(formula)] += 1 if formula.evaluate(self._truths.__getitem__) else -1

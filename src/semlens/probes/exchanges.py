@@ -14,7 +14,7 @@ from semlens.knowledge import related
 from semlens.language import Noun, question
 from semlens.language.nouns import Number
 from semlens.probes.context import Context
-from semlens.probes.forms import FORMS, MUST_BE, Form
+from semlens.probes.forms import FORMS, Form, filled
 
 # The budget is shared as if this many partners differed from the image, which is usual.
 _SHARES = 3
@@ -69,18 +69,18 @@ def _probe(context: Context, present: list[Noun], absent: list[Noun], count: int
     table, rules = _fillings(len(present), len(absent)), []
     texts, grammar = [name.text for name in names], tuple([(name.number, name.article) for name in names])
     for sides in rng.sample(table, min(count, len(table))):
-        filled = rng.choice(sides[rng.getrandbits(1)])
-        text = _template(filled, grammar, context.wording).format(*texts)
-        rules.append(Rule(len(queries), filled.formula))
-        queries.append(Query(images, text, YES_NO, filled.label, filled.form.family, filled.form.name))
+        drawn = rng.choice(sides[rng.getrandbits(1)])
+        text = _template(drawn, grammar, context.wording).format(*texts)
+        rules.append(Rule(len(queries), drawn.formula))
+        queries.append(Query(images, text, YES_NO, drawn.label, drawn.form.family, drawn.form.name))
     return Probe("logic", f"{context.image}#logic", tuple(queries), Constraint(len(queries), tuple(rules)))
 
 
 @lru_cache(maxsize=1 << 15)
-def _template(filled: _Filled, grammar: tuple[tuple[Number, str], ...], wording: str) -> str:
+def _template(drawn: _Filled, grammar: tuple[tuple[Number, str], ...], wording: str) -> str:
     """The question with a numbered field for each noun. Only a noun's number and article affect the rest."""
     fields = [Noun(str(index), f"{{{index}}}", *words) for index, words in enumerate(grammar)]
-    return question(filled.formula.substitute(fields.__getitem__), wording)
+    return question(drawn.formula.substitute(fields.__getitem__), wording)
 
 
 @cache
@@ -90,11 +90,8 @@ def _fillings(present: int, absent: int) -> list[tuple[list[_Filled], list[_Fill
     for form in FORMS:
         sides: tuple[list[_Filled], list[_Filled]] = [], []
         for filling in permutations(range(len(truths)), len(form.slots)):
-            slots = dict(zip(form.slots, filling, strict=True))
-            if all(truths[index] == MUST_BE.get(slot, truths[index]) for slot, index in slots.items()):
-                formula = form.formula.substitute(slots.__getitem__)
-                truth = bool(formula.evaluate(truths.__getitem__))
-                sides[truth].append(_Filled(form, formula, "yes" if truth else "no"))
+            if (truth := form.answer(filling, truths)) is not None:
+                sides[truth].append(_Filled(form, filled(form, filling)[0], "yes" if truth else "no"))
         if all(sides):
             table.append(sides)
     return table

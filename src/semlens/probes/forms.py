@@ -1,12 +1,14 @@
 """The shapes in which plain questions are composed, after VQA-LOL (Gokhale et al., ECCV 2020)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import product
 
 from semlens.core import And, Atom, Formula, Or
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Form:
     """A formula over named slots. It is asked together with `twin`, which means the same."""
 
@@ -22,10 +24,29 @@ class Form:
     def name(self) -> str:
         return str(self.formula)
 
+    def answer(self, filling: tuple[int, ...], truths: Sequence[bool]) -> bool | None:
+        """With the subjects at these indexes in its slots. None if one of them may not fill its slot."""
+        return self._answers.get(tuple([truths[index] for index in filling]))
+
+    @cached_property
+    def _answers(self) -> dict[tuple[bool, ...], bool | None]:
+        allowed = ([_MUST_BE[slot]] if slot in _MUST_BE else [False, True] for slot in self.slots)
+        return {
+            truths: self.formula.evaluate(dict(zip(self.slots, truths, strict=True)).get)
+            for truths in product(*allowed)
+        }
+
+
+@cache
+def filled(form: Form, filling: tuple[int, ...]) -> tuple[Formula[int], Formula[int] | None]:
+    """The form and its twin, over the subjects at these indexes."""
+    place = dict(zip(form.slots, filling, strict=True)).__getitem__
+    return form.formula.substitute(place), form.twin.formula.substitute(place) if form.twin else None
+
 
 # Any subject can fill A, B or C. VQA-Supplement's object must be present, and its antonym absent.
 A, B, C, OBJECT, ABSENT = map(Atom, ("A", "B", "C", "object", "absent object"))
-MUST_BE = {OBJECT.key: True, ABSENT.key: False}
+_MUST_BE = {OBJECT.key: True, ABSENT.key: False}
 
 _COMPOSE = [Form("not", ~A), Form("not", ~B)] + [
     Form(kind.word, kind((left, right))) for left in (A, ~A) for right in (B, ~B) for kind in (And, Or)

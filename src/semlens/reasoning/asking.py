@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 from PIL.Image import Image
 
-from semlens.core import Atom, ImageError, InputError, frechet_bounds, yes_or_no
+from semlens.core import Atom, ImageError, InputError, yes_or_no
+from semlens.core.frechet import bounds_in
 from semlens.formats.batches import checked_question, read_batch
 from semlens.formats.choices import as_slots
 from semlens.formats.dataset import Question
@@ -164,7 +165,7 @@ def _explained(question: str, reasoned: Reasoned) -> dict[str, Any]:
     probabilities = {part: a.probability for part, a in reasoned.parts.items()}
     bounds = None
     if None not in probabilities.values():
-        bounds = [round(float(b), 6) for b in frechet_bounds(formula, lambda part: np.asarray(probabilities[part]))]
+        bounds = [round(float(b), 6) for b in bounds_in(np, formula, probabilities.__getitem__)]
     parts = [_part(part, a) for part, a in reasoned.parts.items()]
     return _result(question, yes_or_no(answer.yes), _explanation(reasoned, bounds)) | {
         "probability": answer.probability,

@@ -5,7 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
-from semlens.core import Atom, Constraint, Not, Rule
+from semlens.core import Atom, Not, Rule
 from semlens.core.frechet import TIE
 from semlens.language.rewriting import Relation
 from semlens.language.rewriting.relations import as_rule
@@ -31,8 +31,8 @@ def vote(rule: Rule, original: float, version: float | None) -> float | None:
     """
     if version is None or rule.implied([None, version > 0.5].__getitem__) is None:
         return None
-    low, high = Constraint(2, (rule,)).bounds(np.array([original, version], dtype=float))
-    return float(np.clip(original, low[0], high[0]))
+    low, high = rule.bounds(np, [original, version].__getitem__)
+    return float(min(max(original, low), high))
 
 
 def mix(original: float, votes: Iterable[float | None], weight: float = WEIGHT) -> float:
