@@ -1,6 +1,7 @@
 """Labels and captions as users really have them, from which a careless generator would make wrong labels."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from laid_out import maker, photo, scene, thing
@@ -45,6 +46,15 @@ def test_a_box_drawn_twice_is_not_counted_twice():
         return sure_counts(maker([scene(*(thing("dog", left, size=30) for left in lefts))]).pairing.evidence(0))
 
     assert (counts(10, 90), counts(10, 11, 90)) == ({noun("dog"): 2}, {})
+
+
+def test_a_count_needs_sure_instances_of_a_thing_that_was_searched_for():
+    def counts(one):
+        return sure_counts(maker([one]).pairing.evidence(0))
+
+    dog, cat, guess = thing("dog", 10, size=30), thing("cat", 50, size=30), thing("dog", 90, size=30, confidence=0.15)
+    assert counts(scene(dog, guess)) == {}
+    assert counts(replace(scene(dog, cat), searched=frozenset(["dog"]))) == {noun("dog"): 1}
 
 
 @pytest.mark.parametrize(("label", "name"), [("toilet-dirty", "toilet"), ("no-helmet", "person"), ("helmet", "person")])

@@ -9,8 +9,7 @@ from semlens.language.questioning.vocabulary import are_alike, listed, palettes,
 from semlens.language.questioning.wording import it_is, participle, predicate, there_are_exactly
 from semlens.language.rewriting.counts import spelled
 from semlens.probes.testimony import Testimony
-
-_MOST_COUNTED = 5
+from semlens.probes.things import MOST_COUNTED
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +89,7 @@ def _count(testimony: Testimony, thing: Thing, caption: Caption) -> Trait | None
     count, labelled = thing.count or 0, testimony.instances(thing.kind)
     mentions = [[other for other in each.things if other.kind == thing.kind] for each in testimony.captions]
     others = [other for found in mentions for other in found]
-    if count > _MOST_COUNTED or any(other.crowd or other.count not in (None, count) for other in others):
+    if count > MOST_COUNTED or any(other.crowd or other.count not in (None, count) for other in others):
         return None
     if any(len(found) > 1 and (len(found) > count or any(other.many for other in found)) for found in mentions):
         return None

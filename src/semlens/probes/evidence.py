@@ -8,14 +8,14 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from semlens.formats import Sample
 from semlens.knowledge import LabelledWorld, everyday
 from semlens.knowledge.presence import MIN_COVERAGE, is_unaskable
-from semlens.language import Noun
+from semlens.language import Noun, noun
 from semlens.probes.mentions import speaks_of
 from semlens.probes.things import things_in
 
@@ -37,6 +37,10 @@ class Evidence:
         """Among furniture, or under a label such as "no helmet", there may be more than are labelled as people."""
         return any(name in everyday().indoor or is_unaskable(name) for name in self.labelled)
 
+    def was_searched(self, name: Noun) -> bool:
+        """Whether the source looked for it everywhere, so that every instance has a label."""
+        return self.sample.scene is not None and name in _nouns(self.sample.scene.searched or frozenset())
+
     def lacks(self, name: Noun) -> bool:
         """Whether the labels rule the thing out, and no caption speaks of it. Silence alone proves nothing."""
         scene = self.sample.scene
@@ -49,6 +53,11 @@ class Evidence:
         present = list(filter(other.lacks, self.shows))
         absent = list(filter(self.lacks, other.shows)) if present else []
         return (present, absent) if absent else ([], [])
+
+
+@lru_cache(maxsize=8)
+def _nouns(names: frozenset[str]) -> frozenset[Noun]:
+    return frozenset(map(noun, names))
 
 
 class Pairing:

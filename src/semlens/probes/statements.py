@@ -8,6 +8,7 @@ from typing import NamedTuple
 from semlens.core import Entity, Scene
 from semlens.knowledge import everyday, related
 from semlens.knowledge.naming import category
+from semlens.knowledge.presence import MIN_CONFIDENCE
 from semlens.language import Noun, noun
 from semlens.language.rewriting.captions import statement
 from semlens.language.rewriting.claims import is_present
@@ -16,9 +17,8 @@ from semlens.language.rewriting.sentences import read_sentence
 from semlens.language.rewriting.vocabulary import among, being
 from semlens.probes.evidence import Evidence
 from semlens.probes.referents import referents
-from semlens.probes.things import SAME_THING, Box, Referent, shares
+from semlens.probes.things import MOST_COUNTED, SAME_THING, Box, Referent, shares
 
-_MOST_COUNTED = 5
 # Each thing counted covers this share of the picture, and this share of what the largest covers.
 _LEAST_COVERAGE, _LEAST_SHARE = 0.015, 0.2
 # One box is larger than another if each of its sides is this many times as long.
@@ -56,15 +56,18 @@ def required(text: str, evidence: Evidence) -> dict[str, Noun]:
 
 
 def sure_counts(evidence: Evidence) -> dict[Noun, int]:
-    """How many there are of each thing that was looked for everywhere, where all are large and apart."""
+    """How many there are of each thing that was looked for everywhere, where all are sure, large and apart."""
     scene, counts = evidence.sample.scene, {}
-    for name in evidence.shows if scene and scene.searched is not None else ():
-        if scene and (being(name.lemma) or name.lemma in among("countable")) and _is_unmistakable(name, evidence):
+    if scene is None:
+        return {}
+    for name in filter(evidence.was_searched, evidence.shows):
+        if (being(name.lemma) or name.lemma in among("countable")) and _is_unmistakable(name, evidence):
             entities = _named(scene, name)
             sizes = [scene.coverage(entity) or 0 for entity in entities]
             clear = min(sizes) >= max(_LEAST_COVERAGE, _LEAST_SHARE * max(sizes))
             hidden = name.lemma == "person" and evidence.may_hide_people
-            if clear and len(sizes) <= _MOST_COUNTED and not hidden and _are_apart(scene, entities):
+            sure = all(entity.confidence >= MIN_CONFIDENCE for entity in entities)
+            if sure and clear and len(sizes) <= MOST_COUNTED and not hidden and _are_apart(scene, entities):
                 counts[name] = len(sizes)
     return counts
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from semlens.core import Entity
+from semlens.core.scene import area
 from semlens.knowledge import related
 from semlens.language import noun
 from semlens.language.questioning import Caption, Fact, Thing, kind_of, read_caption
@@ -13,10 +14,9 @@ from semlens.language.questioning.things import ANYONE
 from semlens.language.questioning.vocabulary import are_apart, heading, listed
 from semlens.language.rewriting.vocabulary import among
 from semlens.probes.evidence import Evidence
+from semlens.probes.things import SEVERAL_CAPTIONS
 
 POSTURES = ("sit", "stand", "lie")
-# From this many captions on, what only one of them says is in doubt.
-_SEVERAL = 3
 # An instance this much smaller than the largest of its kind is not taken for "the" one.
 _BACKGROUND = 0.2
 # A subject that covers less of the picture is hard to make out.
@@ -28,7 +28,7 @@ class Testimony:
     def __init__(self, evidence: Evidence, declined: Counter[str]) -> None:
         self.evidence, self.declined = evidence, declined
         self.captions = [read_caption(text) for text in dict.fromkeys(evidence.sample.captions)]
-        self.quorum = 2 if len(self.captions) >= _SEVERAL else 1
+        self.quorum = 2 if len(self.captions) >= SEVERAL_CAPTIONS else 1
         self.words = frozenset().union(*(caption.words for caption in self.captions))
         self.things = [thing for caption in self.captions for thing in caption.things]
 
@@ -75,7 +75,7 @@ class Testimony:
         if thing.many or any(found[0].many or found[0].crowd for found in mentions if found):
             whole = all(found[0].many for found in mentions if found)
             return thing.many and whole and not (thing.kind == "person" and any(m[0].crowd for m in mentions if m))
-        sizes = [entity.area or _box_area(entity) for entity in self.instances(thing.kind)]
+        sizes = [entity.area or area(entity.xyxy or (0, 0, 1, 1)) for entity in self.instances(thing.kind)]
         told_apart = max(sum(other.kind == thing.kind for other in caption.things) for caption in self.captions)
         return sum(size >= _BACKGROUND * max(sizes) for size in sizes) <= told_apart
 
@@ -180,8 +180,3 @@ def _are_rivals(first: Thing | None, second: Thing | None) -> bool:
     if not first or not second or first.kind == second.kind or first.setting:
         return False
     return related(noun(first.kind), noun(second.kind))
-
-
-def _box_area(entity: Entity) -> float:
-    left, top, right, bottom = entity.xyxy or (0, 0, 1, 1)
-    return (right - left) * (bottom - top)

@@ -21,10 +21,11 @@ _VOUCHED, _STRIKING, _CUT_OFF, _CUT_OFF_PERSON = 0.004, 0.01, 0.04, 0.1
 DOMINANT = 0.1
 # Two boxes that share more of the smaller may be of one thing, or of one that hides the other.
 SAME_THING = 0.5
+MOST_COUNTED = 5
 # An outline that fills less of its box than this is mostly hidden.
 _MIN_FILL = 0.2
-# When this many captions pass over a thing, its label is in doubt.
-_SEVERAL = 3
+# From this many captions on, a label that they pass over is in doubt, and so is what only one of them says.
+SEVERAL_CAPTIONS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +90,7 @@ def _least(name: Noun, box: Box, captions: tuple[str, ...], world: LabelledWorld
     at_the_frame = min(box[0], box[1], 1 - box[2], 1 - box[3]) < 0.01
     if speaks_of(captions, name):
         return MIN_COVERAGE if at_the_frame else _VOUCHED
-    passed_over = len(captions) >= _SEVERAL
+    passed_over = len(captions) >= SEVERAL_CAPTIONS
     if world.is_guessed(name):
         return inf if passed_over else DOMINANT
     if at_the_frame:

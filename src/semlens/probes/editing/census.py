@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import combinations
 
-import numpy as np
-
 from semlens.core import Entity, Scene
+from semlens.core.scene import area as box_area
+from semlens.core.scene import shared_area
 from semlens.knowledge import everyday, related
 from semlens.knowledge.naming import category, is_distinct, is_person
 from semlens.knowledge.presence import MIN_CONFIDENCE, is_unaskable
@@ -19,9 +19,8 @@ from semlens.probes.editing.shapes import area, pieces
 from semlens.probes.editing.testimony import Testimony
 from semlens.probes.editing.things import things
 from semlens.probes.mentions import speaks_of
-from semlens.probes.things import SAME_THING
+from semlens.probes.things import MOST_COUNTED, SAME_THING
 
-_MOST_COUNTED = 5
 # The share of the picture, and of the largest of its kind, below which people overlook an instance.
 _TINY, _DWARFED = 0.004, 0.1
 # With more labels than this, some things usually have none.
@@ -37,7 +36,7 @@ class Census:
 
     def __init__(self, context: Context, scene: Scene) -> None:
         self.scene, self.canvas, self.testimony = scene, Canvas(context.photo, scene), Testimony(context.sample)
-        self._evidence = context.evidence
+        self.evidence = context.evidence
         self.instances: defaultdict[Noun, list[Entity]] = defaultdict(list)
         # A scene graph also boxes parts and scenery, which overlap everything.
         wholes = [e for e in scene.entities if scene.searched is not None or is_distinct(noun(e.name))]
@@ -60,19 +59,16 @@ class Census:
     def confident(self, name: Noun) -> list[Entity]:
         return [entity for entity in self.instances[name] if entity.confidence >= MIN_CONFIDENCE]
 
-    def is_searched(self, name: Noun) -> bool:
-        return name in map(noun, self.scene.searched or ())
-
     def complete(self, name: Noun) -> list[Entity]:
         """The instances, if they are surely all that there are."""
         found = self.instances[name]
-        if not self.is_searched(name):
+        if not self.evidence.was_searched(name):
             raise Doubt("the labels may not list every instance")
         if name in everyday().overlooked:
             raise Doubt("a kind of thing that is often left unlabelled")
         if len(self.confident(name)) < len(found):
             raise Doubt("an uncertain detection")
-        if len(found) > _MOST_COUNTED or any(entity.crowd for entity in found):
+        if len(found) > MOST_COUNTED or any(entity.crowd for entity in found):
             raise Doubt("a crowd")
         if self.lookalikes(name):
             raise Doubt("a look-alike is in the picture")
@@ -126,11 +122,11 @@ class Census:
 
     def _is_plain_to_see(self, name: Noun) -> bool:
         """Labellers also mark slivers at the edge, and things that they had to zoom in on to guess at."""
-        largest, captions = max(self.confident(name), key=self.size), self._evidence.sample.captions
+        largest, captions = max(self.confident(name), key=self.size), self.evidence.sample.captions
         mentioned = speaks_of(captions, name) if captions else None
         # Of these labels, only those that the evidence bears out are believed.
-        needs_more = self._evidence.world.is_guessed(name) or self.scene.searched is None
-        if needs_more and not mentioned and name not in self._evidence.shows:
+        needs_more = self.evidence.world.is_guessed(name) or self.scene.searched is None
+        if needs_more and not mentioned and name not in self.evidence.shows:
             return False
         return self.size(largest) >= _PLAIN[mentioned] * (3 if self._is_cut_off(largest) else 1)
 
@@ -143,8 +139,7 @@ def _is_echo(faint: Entity, other: Entity) -> bool:
     """Whether it is a detector's second guess at a thing of which it is sure."""
     if faint.name != other.name or other.confidence < MIN_CONFIDENCE or not faint.xyxy or not other.xyxy:
         return False
-    starts, ends = np.maximum(faint.xyxy[:2], other.xyxy[:2]), np.minimum(faint.xyxy[2:], other.xyxy[2:])
-    return bool((ends - starts).clip(0).prod() > 0.8 * np.subtract(faint.xyxy[2:], faint.xyxy[:2]).prod())
+    return shared_area(faint.xyxy, other.xyxy) > 0.8 * box_area(faint.xyxy)
 
 
 def plural(name: Noun) -> str | None:

@@ -105,7 +105,8 @@ def _referent(census: Census, name: Noun) -> Entity:
     """What "the bus" means."""
     found = [entity for entity in census.likely if noun(entity.name) == name]
     entity, *others = sorted(found, key=census.size, reverse=True)
-    least = _DOMINANT if not census.is_searched(name) else _PROMINENT if name in everyday().overlooked else _SMALLEST
+    searched = census.evidence.was_searched(name)
+    least = _DOMINANT if not searched else _PROMINENT if name in everyday().overlooked else _SMALLEST
     if census.size(entity) < least:
         raise Doubt("too small to be the one that is meant")
     sizes = [*map(census.size, others), *(census.size(other) / 3 for other in census.lookalikes(name))]
