@@ -48,9 +48,15 @@ def test_a_missing_answer_is_filled_in_only_if_it_follows():
     assert semlens.project({"Is there a cat?": None}, keep_plain=False) == {"Is there a cat?": None}
 
 
-def test_a_probability_that_is_none_is_refused():
-    with pytest.raises(semlens.SemlensError, match=r"'Is it dark\?' is 70"):
-        semlens.project({"Is it dark?": 70})
+@pytest.mark.parametrize("value", [70, "yes", "0.5", [1], np.ones(2), 10**400])
+def test_what_is_no_probability_is_refused(value):
+    with pytest.raises(semlens.SemlensError, match=r"The answer to 'Is it dark\?' is"):
+        semlens.project({"Is it dark?": value})
+
+
+def test_an_answer_under_an_id_is_refused():
+    with pytest.raises(semlens.SemlensError, match="The question 7 is not text"):
+        semlens.project({7: 0.5})
 
 
 @given(st.sampled_from(CLAUSE_FORMS), st.lists(st.floats(0, 1) | st.just(0.5), min_size=4, max_size=4))

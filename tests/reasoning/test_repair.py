@@ -137,3 +137,34 @@ def test_a_batch_with_a_repeated_column_is_refused_with_its_line(tmp_path):
     (path := tmp_path / "batch.jsonl").write_text('{"image": "a.png", "Image": "b.png", "question": "Is it red?"}')
     with pytest.raises(semlens.SemlensError, match=r"line 1: the columns .* repeat a name"):
         next(semlens.ask_batch(path, "no/such-model"))
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [({"choices": ["x", "y", "x"]}, ": the choice 'x' is repeated"), ({"image": ["a.png"] * 17}, " has 17 images")],
+)
+def test_a_batch_with_a_faulty_record_is_refused_before_the_model_loads(tmp_path, fault, message):
+    PICTURE.save(tmp_path / "a.png")
+    sound = {"image": "a.png", "question": "Which?"}
+    (path := tmp_path / "batch.jsonl").write_text(f"{json.dumps(sound)}\n{json.dumps(sound | fault)}")
+    with pytest.raises(semlens.SemlensError, match=f"batch.jsonl, record 2{message}"):
+        next(semlens.ask_batch(path, "no/such-model"))
+
+
+@pytest.mark.parametrize("rest", [[], ["--choices", "dog", "cat", "Pick one."]])
+def test_an_image_is_not_taken_for_the_question(command, photos, rest):
+    status, _, errors = command("ask", photos / "000.png", photos / "001.png", *rest, "--model", "toy_world:logical")
+    assert status == 2 and "QUESTION is the file" in errors
+
+
+WORDS = ["Is", "is", "there", "it true that", "a", "the", "dog", "cat", "red", "no", "not", "and", "or", "neither",
+         "nor", "both", ",", "?", "\n", "(", "{0}", "狗"]  # fmt: skip
+
+
+@given(st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=14).map(" ".join), max_size=3), st.booleans())
+def test_any_words_are_answered_and_projected(texts, ensemble):
+    texts = [f"Is there {text}" for text in texts]
+    results = semlens.ask(PICTURE, texts, toy_world.word_spotter, ensemble=ensemble)
+    assert len(results) == len(texts) and all(result["explanation"] for result in results)
+    projected = semlens.project(dict.fromkeys(texts, 0.9))
+    assert all(0 <= projected[text] <= 1 for text in texts)

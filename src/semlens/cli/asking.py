@@ -71,6 +71,8 @@ def ask(
         results = semlens.ask_batch(batch, model, **settings)
     elif batch is None and words and len(words) > 1:
         images, question, listed = list[Any](words[:-1]), words[-1], choices or []
+        if os.path.isfile(question):  # noqa: PTH113 (Path raises on long names)
+            raise InputError(f"QUESTION is the file {question}. Put a question after the images, before --choices.")
         settings |= {"passage": passage or "", "choices": listed[0] if len(listed) == 1 else listed}
         results = iter([semlens.ask(images, question, model, **settings)])
     else:

@@ -1,7 +1,7 @@
 """Answering the user's questions by their parts, and saying why."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -17,7 +17,7 @@ from semlens.formats.choices import as_slots
 from semlens.formats.dataset import Question
 from semlens.formats.images import Picture, as_picture
 from semlens.formats.listing import checked
-from semlens.formats.merging import merged
+from semlens.formats.merging import MOST_PICTURES, merged
 from semlens.language import is_yes_no
 from semlens.models import Answer, Model, OpenQuestion, excerpt, read_words
 from semlens.reasoning.choosing import scored
@@ -58,6 +58,7 @@ def ask(
     slots, passage = as_slots(choices if isinstance(choices, str) else list(choices)), passage.strip()
     options, lead = tuple(filter(None, slots)), f"{passage}\n" * bool(passage)
     questions = [checked(Question(lead + text, options=options, passage=passage), "QUESTION") for text in texts]
+    _check_choices(options, "--choices")
     picture, asker = _joined(image), _Asker(model, **settings)
     results = asker.answered(*asker.look(picture), questions)
     return results[0] if isinstance(question, str) else results
@@ -72,6 +73,10 @@ def ask_batch(file: str | os.PathLike[str], model: Model, **settings: Any) -> It
     items = read_batch(Path(file))
     by_image: defaultdict[tuple[Path, ...], list[int]] = defaultdict(list)
     for index, item in enumerate(items):
+        place = f"{file}, record {index + 1}"
+        _check_choices(item.question.options, place)
+        if len(item.paths) > MOST_PICTURES:
+            raise InputError(f"{place} has {len(item.paths)} images. Give a question at most {MOST_PICTURES}.")
         by_image[item.paths].append(index)
     asker = _Asker(model, **settings)
     results: dict[int, dict[str, Any]] = {}
@@ -131,6 +136,12 @@ class _Asker:
                     "text": text and excerpt(text)
                 }
         return [dict(results[question]) for question in questions]
+
+
+def _check_choices(options: tuple[str, ...], place: str) -> None:
+    for option, count in Counter(options).items():
+        if count > 1:
+            raise InputError(f"{place}: the choice {option!r:.80} is repeated. Give each once.")
 
 
 def _joined(image: Pictures) -> Image:

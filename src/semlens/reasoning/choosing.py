@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 
-from semlens.core import InputError
 from semlens.models import OpenQuestion, read_words
 from semlens.models.orders import rotations
 from semlens.reasoning.repair import ConsistentView
@@ -11,8 +10,6 @@ from semlens.reasoning.repair import ConsistentView
 def scored(view: ConsistentView, question: OpenQuestion) -> tuple[dict[str, float], str | None]:
     """Each choice's share of the probability that the model puts on any of them, or else none and what it said."""
     options = question.options
-    if len(set(options)) < len(options):
-        raise InputError(f"The choices {list(options)!r:.80} repeat one. Give each once.")
     if sorted(map(str.lower, options)) == ["no", "yes"]:
         [answer] = view.unrepaired.ask([question.text])
         if (yes := answer.probability) is None:

@@ -3,6 +3,7 @@
 import math
 from collections import ChainMap
 from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 
@@ -57,11 +58,14 @@ def project(answers: Mapping[str, float | bool | None], *, keep_plain: bool = Tr
 
 
 def _probability(question: str, value: float | bool | None) -> float:
+    if not isinstance(question, str):
+        raise InputError(f"The question {question!r:.80} is not text. Give each answer under its question.")
     if value is None:
         return math.nan
-    if isinstance(value, str) or not (0 <= value <= 1 or math.isnan(value)):
-        raise InputError(f"The answer to {question!r} is {value!r}. Give the probability of yes, a bool, or None.")
-    return float(value)
+    with suppress(TypeError, ValueError, OverflowError):
+        if 0 <= value <= 1 or math.isnan(value):
+            return float(value)
+    raise InputError(f"The answer to {question!r} is {value!r:.80}. Give the probability of yes, a bool, or None.")
 
 
 def _settled(votes: list[tuple[Formula[str], float]], plain: dict[str, float], keep_plain: bool) -> dict[str, float]:
