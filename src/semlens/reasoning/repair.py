@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any
 
@@ -13,9 +12,6 @@ from semlens.formats.images import Picture, as_picture
 from semlens.language import parse, sense
 from semlens.models import Answer, Answerer, Model, OpenQuestion, View, load_model, read_words, reply, weigh
 from semlens.reasoning.wrapping import Wrapper, check_listed, keeping
-
-# The same few parts come back in every composition, and for every image.
-_sense = lru_cache(maxsize=4096)(sense)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +86,7 @@ class ConsistentView:
         return self.unrepaired.suggest(names, count)
 
     def _wording(self, question: str) -> str:
-        return self._wordings.setdefault(_sense(question), question)
+        return self._wordings.setdefault(sense(question), question)
 
     def _reasoned(self, formula: Formula[str]) -> Reasoned:
         return Reasoned(formula, {part: self._answers[part] for part in formula.atoms()})
