@@ -145,7 +145,7 @@ def test_nothing_is_overwritten(coco, photos, tmp_path):
 
 
 def test_a_second_run_leaves_the_first_alone(coco, tmp_path):
-    with filling(tmp_path) as draft:
+    with filling(tmp_path, "rows") as draft:
         (draft / "rows").write_text("first")
         assert "Another process is writing" in command("augment", coco, "--out", tmp_path).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["rows"]
@@ -165,15 +165,6 @@ def test_wrong_options_are_spread_and_disputed_answers_left_out(photos, tmp_path
     made = rows_of(tmp_path / "out")
     assert {row["rejected"] for row in made if row["probe"] == "options" and not row["parent"]} == set("wxy")
     assert [row["question"] for row in made if row["answer"] == "4"] == ["How many cats are there?"]
-
-
-def test_a_stopped_run_leaves_nothing(coco, tmp_path, monkeypatch):
-    (tmp_path / ".partial").mkdir()
-    calls = iter(range(100))
-    monkeypatch.setattr(Balancer, "keeps", lambda *_: 1 / (50 - next(calls)))
-    with pytest.raises(ZeroDivisionError):
-        semlens.augment(coco, tmp_path, probes="logic")
-    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize(

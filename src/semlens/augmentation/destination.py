@@ -1,5 +1,6 @@
 """The folder of an export, which gets all of it or nothing."""
 
+import errno
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,6 +9,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from semlens.core import RunError
+
+# What a stopped run had finished. It stays until the folder is filled.
+WORK = ".unfinished"
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def check_usable(folder: Path, source: Path) -> None:
@@ -20,8 +25,8 @@ def check_usable(folder: Path, source: Path) -> None:
 
 
 @contextmanager
-def filling(folder: Path) -> Iterator[Path]:
-    """A hidden folder, whose content moves into `folder` if the block ends without an error."""
+def filling(folder: Path, manifest: str) -> Iterator[Path]:
+    """A hidden folder, whose content moves into `folder` if the block ends without an error, `manifest` last."""
     draft, lock, is_new = folder / ".partial", folder / ".lock", not folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -31,8 +36,9 @@ def filling(folder: Path) -> Iterator[Path]:
                 shutil.rmtree(draft, ignore_errors=True)  # From a run that was killed.
                 draft.mkdir()
                 yield draft
-                for path in sorted(draft.iterdir()):
+                for path in sorted(draft.iterdir(), key=lambda path: path.name == manifest):
                     path.rename(folder / path.name)
+                shutil.rmtree(folder / WORK, ignore_errors=True)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
                 with suppress(OSError):
@@ -42,7 +48,8 @@ def filling(folder: Path) -> Iterator[Path]:
     except Timeout as error:
         raise RunError(f"Another process is writing in {folder}. Choose another --out.") from error
     except OSError as error:
-        raise RunError(f"Cannot write in {folder}: {error.strerror}. Choose another --out.") from error
+        fix = "Make room, and repeat the command" if error.errno in _FULL else "Choose another --out"
+        raise RunError(f"Cannot write in {folder}: {error.strerror}. {fix}.") from error
 
 
 def _check_empty(folder: Path) -> None:

@@ -8,7 +8,7 @@ from semlens.augmentation.pictures import Mark
 from semlens.augmentation.splits import shares_of
 from semlens.formats import Sample, Vocabulary
 from semlens.probes import PathLike, Tools, check_draw, plan_probes, scanned, taken
-from semlens.runtime import Crew
+from semlens.runtime import Crew, RunStore
 
 _QUESTIONS_FOR_A_KIND = 48
 
@@ -49,6 +49,7 @@ def plan(
     mark: Mark | None = None,
     crew: Crew | None = None,
     progress: bool = True,
+    store: RunStore | None = None,
 ) -> Job:
     """Read and check everything, and run the detector if one is needed. The options are those of `augment`."""
     source, shares, tools = Path(input), shares_of(splits), Tools.named(detector, depth, inpainter, device)
@@ -58,7 +59,7 @@ def plan(
     samples = found.dataset.samples
     count = taken(samples, limit)
     if found.tools.detector:
-        samples = scanned(samples[:count], found.tools, crew or Crew(), progress)
+        samples = scanned(samples[:count], found.tools, crew or Crew(), progress, store)
     about: dict[str, object]
     about = {"name": source.resolve().name, "kind": found.dataset.kind, "left_out": found.dataset.left_out}
     about |= {"annotations": [path.name for path in found.annotations], "limit": limit} | (

@@ -51,7 +51,7 @@ class Pictures:
 
     def files(self) -> dict[str, bytes]:
         """The bytes of each name that was given out. Raises `ImageError`."""
-        return {name: self._edited(edit) if edit else self._original() for edit, name in self._names.items()}
+        return {name: self._edited(edit) if edit else self.original() for edit, name in self._names.items()}
 
     def _tagged(self, edit: str, suffix: str) -> str:
         words = unicodedata.normalize("NFC", posixpath.splitext(self._source)[0])
@@ -62,7 +62,7 @@ class Pictures:
     def _edited(self, edit: Edit) -> bytes:
         return self._encoded(self._mark(edit.render()) if self._mark else edit.render())
 
-    def _original(self) -> bytes:
+    def original(self) -> bytes:
         if not self._as_it_is:
             return self._encoded(self._photo.picture)
         data = self._photo.data

@@ -3,20 +3,17 @@
 import json
 import time
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from semlens.augmentation import destination
-from semlens.augmentation.augmenter import Augmenter, balanced
+from semlens.augmentation.augmenter import balanced
+from semlens.augmentation.continuing import continued, work_store
 from semlens.augmentation.exports import named_format, open_writer
 from semlens.augmentation.job import plan
 from semlens.augmentation.manifest import FILE_NAME, Manifest
 from semlens.probes import PathLike, check_found
 from semlens.runtime import Crew, progress_bar
-
-# An image takes a few milliseconds, so several go to a worker at once.
-_BATCH = 8
 
 
 def augment(
@@ -33,17 +30,16 @@ def augment(
     """Turn images, annotations, captions or questions into labelled probes in the new folder `out`.
 
     The options are those of `semlens augment`, but `mark` is a `Marker`. Returns what `augment.json` holds, and the
-    `seconds` taken.
+    `seconds` taken. If it is stopped, the same call continues.
 
         semlens.augment("instances.json", "probes", format="trl-sft", splits={"train": 0.9, "test": 0.1})
     """
     started, folder, crew = time.perf_counter(), Path(out), Crew(workers, ray, worker_gpus)
     export = named_format(format)
     destination.check_usable(folder, Path(input))
-    job = plan(input, crew=crew, progress=progress, **options)
-    manifest = Manifest(job, export)
-    with destination.filling(folder) as draft:
-        results = crew.map(partial(Augmenter, job), job.todo, _BATCH)
+    with destination.filling(folder, FILE_NAME) as draft, work_store(folder / destination.WORK) as store:
+        job = plan(input, crew=crew, progress=progress, store=store, **options)
+        manifest, results = Manifest(job, export), continued(job, crew, store)
         bar = progress_bar("Augmenting", len(job.todo), progress)
         with closing(results), closing(open_writer(export, draft, list(job.splits))) as writer, bar as advance:
             for made in balanced(results):

@@ -62,7 +62,7 @@ def augment(
             worker_gpus=worker_gpus, mark=semlens.Marker(*mark) if mark else None,
         )  # fmt: skip
     except KeyboardInterrupt:
-        print("Stopped. Nothing was kept.", file=sys.stderr)
+        print("Stopped. Finished images are saved, and the same command continues.", file=sys.stderr)
         raise Exit(130) from None
     if as_json:
         print(json.dumps(summary))

@@ -68,7 +68,7 @@ def resplit(
         "settings": {"splits": shares, "seed": seed},
         "types": top_answers(groups, sides),
     }
-    with destination.filling(folder) as draft:
+    with destination.filling(folder, FILE_NAME) as draft:
         for name, side in (sides | {"left_out": thinned}).items():
             if side.any():
                 write_side(draft / f"{name}.jsonl", compress(found.items, side))
