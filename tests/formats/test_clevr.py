@@ -53,7 +53,7 @@ def test_boxes_stay_within_the_picture(x, y, ahead, shape):
         (json.dumps(scene()) + "\n\n" + json.dumps(scene()), "listed twice in line 3"),
         (json.dumps(scene()) + '\n{"objects": [', "line 2"),
         (json.dumps(scene(solid(shape="cone"))), r"objects\[0\]\.shape"),
-        ("[]", "Expected `object`"),
+        ("5", "Expected `object"),
     ],
 )
 def test_a_fault_is_named_with_its_place(text, place):

@@ -92,3 +92,8 @@ def test_a_reference_must_name_one_image(write, index, message):
     content = tsv(("index", "image", "question"), (1, ONE_64, "Q?"), (1, TWO_64, "Q?"), (2, index, "Q?"))
     with pytest.raises(InputError, match=f"line 4: .*{message}"):
         read_input(write("bench.tsv", content))
+
+
+def test_a_question_may_start_as_a_comment_does(write, asked):
+    assert asked(read_input(write("q.csv", "question,image\n# Pets\n# of dogs?,a.jpg\n"))) == [("a.jpg", "# of dogs?")]
+    assert asked(read_input(write("q.csv", "image,question\n# Pets, mostly\na.jpg,Why?\n"))) == [("a.jpg", "Why?")]

@@ -17,7 +17,6 @@ KINDS = {"xintent": "intention", "xeffect": "effect", "xattr": "attribute"}
 type Inferences = dict[str, dict[str, list[str]]]
 
 
-_WIDE_HEADER = re.compile(rb"(?i)^\W*event\W*[,;\t].*\bx(?:intent|effect|attr)\b")
 _WIDE = Layout(
     lambda header: 2 * ("event" in (names := dict(plain_names(header))) and not KINDS.keys().isdisjoint(names)),
     lambda header: "there is no event column. Name the columns event, xIntent, xEffect and xAttr.",
@@ -29,7 +28,7 @@ def read_atomic(*paths: Path) -> Inferences:
     """The intentions, effects and attributes of each event's doer, less those that are "none"."""
     found: Inferences = {kind: {} for kind in KINDS.values()}
     for path in paths:
-        wide = any(map(_WIDE_HEADER.search, read_head(path).splitlines()[:5]))
+        wide = _is_wide(path)
         rows = _wide(path) if wide else (row[:3] for row in read_triples(path, skip_incomplete=True) if row[3] > 0)
         useful = False
         for event, relation, tail in (map(_plain, row) for row in rows):
@@ -41,6 +40,11 @@ def read_atomic(*paths: Path) -> Inferences:
                 f"{path} has no xIntent, xEffect or xAttr. Write an event, one of those and a phrase a line."
             )
     return found
+
+
+def _is_wide(path: Path) -> bool:
+    lines = read_head(path).decode(errors="replace").splitlines()[:5]
+    return any(_WIDE.fit(tuple(re.split(r"[,;\t|]", line))) for line in lines if not line.startswith("{"))
 
 
 def _plain(text: str) -> str:

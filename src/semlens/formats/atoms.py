@@ -13,7 +13,7 @@ from semlens.formats.text import read_text
 
 _SEPARATORS = "\t;,| "
 _HEAD = 200
-NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _WORDS = {"true": "1", "false": "0"}
 # A spoilt value, which is no header.
 _NO_VALUE = re.compile(r"nan?|n/a|null|none|-?inf|.*\b\d.*", re.I)

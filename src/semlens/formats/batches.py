@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from semlens.core import InputError
-from semlens.formats.cells import as_file_name, as_text
+from semlens.formats.cells import as_file_name, as_text, reading
 from semlens.formats.columns import columns_of, lacking
 from semlens.formats.dataset import Question, Sample
 from semlens.formats.json_records import open_json
@@ -32,7 +32,7 @@ def read_batch(path: Path) -> list[Item]:
     items, files = [], dict[str, Path]()
     for number, record in enumerate(open_json(path, read_text(path))[1], 1):
         check_count(number, record.place)
-        try:
+        with reading(record.place):
             columns = columns_of(tuple(record.cells))
             if not (columns.images and columns.question):
                 raise InputError(f"{record.place}: {lacking(tuple(record.cells), captions=False)}")
@@ -43,10 +43,6 @@ def read_batch(path: Path) -> list[Item]:
             paths = tuple(_beside(path, as_file_name(name, "")) for name in names or [""])
             files |= dict(zip(names or [""], paths, strict=True))
             items.append(Item(names[0] if len(names) == 1 else names, paths, question, record.cells.get(columns.id)))
-        except InputError:
-            raise
-        except ValueError as error:
-            raise InputError(f"{record.place}: {error}.") from error
     if not items:
         raise InputError(f'{path} is empty. Write a line {{"image": ..., "question": ...}} for each question.')
     if missing := [name for name, file in files.items() if not Sample(name, file).exists()]:
@@ -87,7 +83,8 @@ def read_told(path: Path, with_texts: bool) -> list[Told]:
         texts = [cells.get(name) or None if with_texts else None for name in ("caption", "question")]
         if not all(isinstance(text, str | None) for text in texts):
             raise InputError(f"{place}: give one caption and one question, each as text.")
-        caption, question = (text if isinstance(text, str) else None for text in texts)
+        with reading(place):
+            caption, question = (as_text(text) or None for text in texts)
         if not (value := cells.get("video") or cells.get("image")) and not caption:
             raise InputError(f"{place} has no image. Write each record as {example}.")
         named = _located(path, place, value) if value else [(None, None)]
@@ -114,9 +111,10 @@ def _located(path: Path, place: str, value: Any) -> list[tuple[str, Path]]:
     written = value if isinstance(value, list) else [value]
     if not all(isinstance(name, str) for name in written):
         raise InputError(f"{place}: {value!r:.60} is no file name. Give each image's path as text.")
-    files = [(name, path.parent / as_file_name(name, "")) for name in written]
+    with reading(place):
+        files = [(name, _beside(path, as_file_name(name, ""))) for name in written]
     if missing := next((name for name, file in files if not Sample(name, file).exists()), None):
-        raise InputError(f"{place}: the image {missing!r} is missing. Paths start from that file's folder.")
+        raise InputError(f"{place}: the image {missing!r:.200} is missing. Paths start from that file's folder.")
     return files
 
 

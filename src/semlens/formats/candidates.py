@@ -11,7 +11,7 @@ from pathlib import Path
 
 from semlens.core import InputError
 from semlens.formats.caption_records import Roles, caption_records, is_keyed_text, lacking
-from semlens.formats.cells import as_text, unpacked, untyped
+from semlens.formats.cells import as_text, reading, unpacked, untyped
 from semlens.formats.listing import MAX_QUESTION_LENGTH, check_length
 from semlens.formats.records import Record
 from semlens.formats.sources import syntax_of
@@ -138,18 +138,14 @@ def all_captions(cell: object, place: str) -> list[str]:
 def _text(value: object, place: str) -> str:
     if type(value) is str and value.isascii() and len(value) <= MAX_QUESTION_LENGTH:
         return value.strip()
-    if isinstance(value, dict):
-        return _text(next((value[key] for key in _INNER_KEYS if key in value), [value]), place)
+    while isinstance(value, dict):
+        value = next((value[key] for key in _INNER_KEYS if key in value), [value])
     if type(value).__name__ == "NAType":  # pandas's missing value.
         return ""
     if not (value is None or isinstance(value, str | Number)):
         raise InputError(f"{place}: {value!r:.60} is not text. Give one piece of text there.")
-    try:
+    with reading(place):
         text = as_text(value)
-    except UnicodeError as error:
-        raise InputError(f"{place}: the text holds half a character. Type it again.") from error
-    except ValueError as error:
-        raise InputError(f"{place}: {error}.") from error
     check_length(text, place)
     return text
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from semlens.core import InputError
 from semlens.formats.candidates import Candidates, captions_in, id_in, one_caption
 from semlens.formats.caption_records import caption_records, lacking
-from semlens.formats.cells import unpacked
+from semlens.formats.cells import as_text, reading, unpacked
 from semlens.formats.records import Record
 
 
@@ -38,7 +38,8 @@ def read_judgements(path: Path, columns: list[str]) -> Judgements:
             if len(captions) != 2 or (best := _numbers(record, roles.preferred)) not in ([0], [1]):
                 raise InputError(f"{place}: a pair needs two captions, and 0 or 1 as the place of the better one.")
             order = [1, 0] if best[0] else [0, 1]
-            found.categories.append(str(record.cells.get(roles.category, "")))
+            with reading(place):
+                found.categories.append(as_text(record.cells.get(roles.category)))
         else:
             captions, order = [one_caption(record.cells[roles.candidate], place)], [0]
             found.ratings.append([number for column in rated for number in _numbers(record, column)])

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from semlens.core import InputError
+from semlens.formats.cells import reading
 from semlens.formats.columns import plain_names
 from semlens.formats.json_records import open_json
 from semlens.formats.records import Record
@@ -72,10 +73,9 @@ def roles_of(names: tuple[str, ...]) -> Roles:
 def caption_records(path: Path, wanted: str) -> Iterator[tuple[Record, Roles]]:
     """`wanted` are the columns that a table must have: "candidate,references", "id,caption" or "id,references"."""
     for record in _records(path, wanted):
-        try:
-            yield record, roles_of(tuple(record.cells))
-        except ValueError as error:
-            raise InputError(f"{record.place}: {error}.") from error
+        with reading(record.place):
+            roles = roles_of(tuple(record.cells))
+        yield record, roles
 
 
 def is_keyed_text(path: Path) -> bool:

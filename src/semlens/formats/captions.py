@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from semlens.formats.cells import as_text, unpacked
+from semlens.formats.cells import as_text, reading, unpacked
 from semlens.formats.columns import Columns
 from semlens.formats.listing import check_length
 from semlens.formats.text import read_text
@@ -18,13 +18,18 @@ _ASKING = re.compile(
 )
 
 
-def as_captions(cell: object, place: str) -> Iterator[str]:
-    """One caption, a list of them, or objects that hold them. Raises ValueError."""
+def as_captions(cell: object, place: str) -> list[str]:
+    """One caption, a list of them, or objects that hold them."""
+    with reading(place):
+        return list(_flattened(cell, place))
+
+
+def _flattened(cell: object, place: str) -> Iterator[str]:
     if isinstance(value := unpacked(cell), dict):
         value = next(([value[key]] for key in _INNER_KEYS if key in value), value)
     if isinstance(value, list):
         for item in value:
-            yield from as_captions(item, place)
+            yield from _flattened(item, place)
     elif text := " ".join(as_text(value).split()):
         check_length(text, place)
         yield text

@@ -6,9 +6,13 @@ import json
 import posixpath
 import re
 import warnings
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
+
+from semlens.core import InputError
 
 Scalar = str | bool | int | float | None
 
@@ -16,6 +20,25 @@ MAX_NAME_LENGTH = 1_000
 _QUOTED = re.compile(r"""('(?:[^'\\]|\\.)*+(?:'|$)|"(?:[^"\\]|\\.)*+(?:"|$))(\s+(?=['"]))?""", re.S)
 _DATA_URI = re.compile(r"data:[\w/+.-]*;base64,")
 _URL = re.compile(r"[a-z][a-z0-9]+://", re.I)
+_CAUSES = {
+    UnicodeError: "the text holds half a character. Type it again",
+    RecursionError: "lists are nested too deeply. Give text, or one list of texts",
+}
+
+
+@dataclass(slots=True)
+class reading:  # A class, since `contextmanager` would add a tenth to the time of each row.
+    """Around the reading of one record's values. A fault becomes an `InputError` that names `place`."""
+
+    place: str
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if error and isinstance(error, ValueError | RecursionError) and not isinstance(error, InputError):
+            cause = next((text for fault, text in _CAUSES.items() if isinstance(error, fault)), error)
+            raise InputError(f"{self.place}: {cause}.") from error
 
 
 def as_text(cell: object) -> str:
@@ -76,6 +99,11 @@ def as_types(*pairs: tuple[str, str | None]) -> tuple[tuple[str, str], ...]:
     return tuple((name, text) for name, value in pairs if (text := as_text(value)))
 
 
+def as_attributes(words: Iterable[str]) -> dict[str, float]:
+    """In one spelling, or a thing that is "Red" would be taken not to be red."""
+    return {word.strip().lower(): 1.0 for word in words}
+
+
 def as_images(cell: object) -> list[tuple[str, bytes | None]]:
     """The name of each image in a cell, and its bytes if the cell holds them."""
     cell = unpacked(cell)
@@ -96,6 +124,7 @@ def as_images(cell: object) -> list[tuple[str, bytes | None]]:
     return [(text, None)] if text else []
 
 
+@lru_cache(maxsize=4096)
 def as_file_name(name: str, base: str) -> str:
     """One spelling for each file. `base` is the folder that a relative name starts from."""
     if _URL.match(name):

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from semlens.core import Entity, Scene
+from semlens.formats.cells import as_attributes
 
 _WIDTH, _HEIGHT = 480, 320
 # A 35 mm lens on a 32 mm sensor, in pixels, and how far it looks down, in radians.
@@ -72,7 +73,7 @@ class _File(msgspec.Struct):
 
 
 def read_clevr(text: str) -> dict[str, Scene]:
-    """The scene of each image, by file name, from {"scenes": [...]}, one scene, or one scene a line.
+    """The scene of each image, by file name, from {"scenes": [...]}, a list, one scene, or one scene a line.
 
     Raises ValueError with the place of a fault.
     """
@@ -141,11 +142,12 @@ def _positions(layout: _Layout) -> list[tuple[float, float] | None]:
 
 def _records(text: str) -> list[tuple[str, str | msgspec.Raw]]:
     try:
-        listed = msgspec.json.decode(text, type=_File).scenes
+        whole = msgspec.json.decode(text, type=_File | list[msgspec.Raw])
     except (ValueError, RecursionError) as error:
         if "trailing characters" not in str(error):
             raise ValueError(str(error)) from error
         return [(f"line {number}", line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    listed = whole if isinstance(whole, list) else whole.scenes
     return [("the scene", text)] if listed is None else [(f"`$.scenes[{i}]`", raw) for i, raw in enumerate(listed)]
 
 
@@ -159,7 +161,7 @@ def _scene(objects: list[_Object]) -> Scene:
     entities = tuple(
         Entity(
             thing.shape,
-            attributes=dict.fromkeys((thing.size, thing.color, thing.material), 1.0),
+            attributes=as_attributes((thing.size, thing.color, thing.material)),
             xyxy=tuple(box),
             area=area * _SHAPES[thing.shape][1],
             depth=distance,

@@ -64,7 +64,7 @@ def plain_names(names: Iterable[str]) -> list[tuple[str, str]]:
 @lru_cache(maxsize=256)
 def columns_of(names: tuple[str, ...]) -> Columns:
     """Raises ValueError if two columns that matter have the same name."""
-    plain = plain_names(names)
+    plain = plain_names(filter(None, names))  # A spreadsheet may save thousands of empty columns.
     used: dict[str, None] = {}
 
     def every(*patterns: str) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from semlens.core import ImageError, InputError
 from semlens.formats.images import MAX_PIXELS, header, read_bytes
 from semlens.formats.text import read_text
 
-_SUFFIXES = (".npy", ".png", ".tif", ".tiff")
+_SUFFIXES = (".npy", ".png", ".tif", ".tiff", ".PNG", ".TIF", ".TIFF")
 _HOW = (
     'Write {"values": "distance"} in it if larger values are farther, as from a sensor, or {"values": "inverse"} if '
     "larger values are nearer, as from Depth Anything, MiDaS or stereo disparity."

@@ -3,6 +3,7 @@
 import msgspec
 
 from semlens.core import Entity, Relation, Scene
+from semlens.formats.cells import as_attributes
 
 
 class _Relation(msgspec.Struct, gc=False):
@@ -40,11 +41,11 @@ def read_gqa(text: str) -> dict[str, Scene]:
 def _scene(graph: _Graph) -> Scene:
     index = {key: position for position, key in enumerate(graph.objects)}
     entities = tuple(
-        Entity(o.name, attributes=dict.fromkeys(o.attributes, 1.0), xyxy=(o.x, o.y, o.x + o.w, o.y + o.h))
+        Entity(o.name, attributes=as_attributes(o.attributes), xyxy=(o.x, o.y, o.x + o.w, o.y + o.h))
         for o in graph.objects.values()
     )
     relations = tuple(
-        Relation(index[key], relation.name, index[str(relation.object)])
+        Relation(index[key], relation.name.strip().lower(), index[str(relation.object)])
         for key, subject in graph.objects.items()
         for relation in subject.relations
         if str(relation.object) in index

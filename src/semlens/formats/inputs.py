@@ -16,7 +16,7 @@ from semlens.formats.imagefolder import METADATA, read_question_folder, with_cap
 from semlens.formats.json_records import open_json
 from semlens.formats.records import Record, kind_of, read_records
 from semlens.formats.sources import open_records, syntax_of
-from semlens.formats.text import read_text
+from semlens.formats.text import json_fault, read_text
 from semlens.formats.vqa import read_vqa
 
 _ACCEPTED = "Give a folder of images, COCO, GQA or CLEVR annotations, or a file of questions or captions."
@@ -55,7 +55,8 @@ def _read_object(path: Path, text: str, images: Path | None) -> Dataset:
     except (ValueError, RecursionError) as error:
         if "trailing characters" in str(error):
             return _read_json(path, text, images)
-        raise InputError(f"{path} cannot be used: {error}. {_ACCEPTED}") from error
+        fix = "Correct it, or save it again." if text.lstrip().startswith("{") else _ACCEPTED
+        raise InputError(f"{path} cannot be used: {json_fault(error, text)}. {fix}") from error
 
     if "images" in top and "annotations" in top:
         return coco_dataset(path, text, "categories" in top, images)
@@ -110,7 +111,7 @@ def _is_clevr(keys: Collection[str]) -> bool:
 def _read_json(path: Path, text: str, images: Path | None) -> Dataset:
     first = next(open_json(path, text)[1], None)
     if first and _is_clevr(first.cells):
-        return clevr_dataset(path, f'{{"scenes": {text}}}' if text.lstrip().startswith("[") else text, images)
+        return clevr_dataset(path, text, images)
     return _read_records(path, *open_json(path, text), images)
 
 

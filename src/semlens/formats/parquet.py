@@ -17,7 +17,8 @@ from semlens.formats.text import MAX_TABLE_BYTES, opened
 MAGIC = b"PAR1"
 
 
-def parquet_records(path: Path) -> Iterator[Record]:
+def parquet_records(path: Path, of_images: bool = True) -> Iterator[Record]:
+    """A table `of_images` must hold questions or captions, and only the columns for those are read."""
     import pyarrow
     import pyarrow.parquet
 
@@ -25,12 +26,14 @@ def parquet_records(path: Path) -> Iterator[Record]:
         with ExitStack() as stack:
             # Without these options, a row group's images are all read at once.
             file = pyarrow.parquet.ParquetFile(_seekable(path, stack), pre_buffer=False, buffer_size=2**20)
-            check_count(file.metadata.num_rows, path)
-            columns = columns_of(names := tuple(file.schema_arrow.names))
-            if not columns.readable:
-                raise InputError(f"{path}: {lacking(names)}")
+            names = tuple(file.schema_arrow.names)
+            if of_images:
+                check_count(file.metadata.num_rows, path)
+                if not columns_of(names).readable:
+                    raise InputError(f"{path}: {lacking(names)}")
+                names = columns_of(names).used
             labels, number = _class_names(file.schema_arrow.metadata), 0
-            for batch in file.iter_batches(32, columns=list(columns.used), use_threads=False):
+            for batch in file.iter_batches(32 if of_images else 4096, columns=list(names), use_threads=False):
                 for cells in _shortest_floats(batch).to_pylist():
                     number += 1
                     for column in labels.keys() & cells.keys():
@@ -38,7 +41,7 @@ def parquet_records(path: Path) -> Iterator[Record]:
                     yield Record(f"{path}, row {number}", cells)
     except InputError:
         raise
-    except (pyarrow.ArrowException, OSError, ValueError) as error:
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"{path} cannot be read as Parquet: {str(error).rstrip('.')}. Save it again.") from error
 
 
@@ -65,11 +68,11 @@ def _shortest_floats(batch: Any) -> Any:
 def _class_names(metadata: dict[bytes, bytes] | None) -> dict[str, list[str]]:
     """The names that the numbers of each ClassLabel column stand for."""
     names = {}
-    with suppress(KeyError, TypeError, AttributeError):
+    with suppress(LookupError, TypeError, AttributeError, RecursionError):
         for column, feature in json.loads((metadata or {})[b"huggingface"])["info"]["features"].items():
             inner = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
             if inner.get("_type") == "ClassLabel":
-                names[column] = inner["names"]
+                names[column] = list(inner["names"])
     return names
 
 

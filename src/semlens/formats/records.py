@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from semlens.core import InputError
 from semlens.formats.captions import as_captions, describes
-from semlens.formats.cells import as_answers, as_file_name, as_images, as_text, as_types, untyped
+from semlens.formats.cells import as_answers, as_file_name, as_images, as_text, as_types, reading, untyped
 from semlens.formats.choices import Choice, as_slots, settle
 from semlens.formats.columns import Columns, columns_of, lacking, plain_names
 from semlens.formats.dataset import Dataset, Question
@@ -63,7 +63,7 @@ def read_records(
     unusable, usable, described = "", False, list[tuple[str, list[str]]]()
     for number, record in enumerate(records, 1):
         check_count(max(number, len(rows)), record.place)
-        try:
+        with reading(record.place):
             columns = columns_of(tuple(record.cells))
             usable = usable or columns.readable
             if not (usable or unusable):
@@ -93,12 +93,6 @@ def read_records(
                         described.append((image, _captions(record, columns)))
             else:
                 listing.left_out["several images" if found else "no image"] += 1
-        except InputError:
-            raise
-        except UnicodeError as error:
-            raise InputError(f"{record.place}: the text holds half a character. Type it again.") from error
-        except ValueError as error:
-            raise InputError(f"{record.place}: {error}.") from error
     if unusable and not usable:
         raise InputError(unusable)
 
@@ -145,7 +139,7 @@ def _images(record: Record, columns: Columns) -> list[tuple[str, bytes | None]]:
 
 
 def _captions(record: Record, columns: Columns) -> list[str]:
-    return list(as_captions([record.cells[column] for column in columns.captions], record.place))
+    return as_captions([record.cells[column] for column in columns.captions], record.place)
 
 
 def questions_in(record: Record, columns: Columns) -> Iterator[tuple[Question, tuple[Choice, ...]]]:

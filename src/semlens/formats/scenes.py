@@ -9,6 +9,7 @@ from semlens.core import InputError, Scene
 from semlens.formats.clevr import Block, read_blocks
 from semlens.formats.coco import read_coco
 from semlens.formats.gqa import read_gqa
+from semlens.formats.text import json_fault
 
 type Scenes = dict[str, Scene] | dict[str, list[Block]]
 _NUMBER = re.compile(r"[0-9]{1,18}")
@@ -20,13 +21,15 @@ def read_scenes(text: str, place: object) -> Scenes:
     scenes: Scenes
     try:
         if _CLEVR.search(text):
-            scenes = read_blocks(f'{{"scenes": {text}}}' if text.lstrip().startswith("[") else text)
+            scenes = read_blocks(text)
         elif "annotations" in (top := msgspec.json.decode(text, type=dict[str, msgspec.Raw])):
             scenes = dict(read_coco(text))
         else:
             scenes = read_gqa(f'{{"scene": {text}}}' if "objects" in top else text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{place} is no valid CLEVR, GQA or COCO scene: {error}. Correct it.") from error
+        raise InputError(
+            f"{place} is no valid CLEVR, GQA or COCO scene: {json_fault(error, text)}. Correct it."
+        ) from error
     if not scenes:
         raise InputError(f"{place} holds no scene. Give a CLEVR scene, a GQA scene graph or COCO instances.")
     return scenes

@@ -4,6 +4,7 @@ import gzip
 import math
 import zlib
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,7 @@ def read_array(path: Path) -> NDArray[Any]:
             shape = np.frombuffer(file.read(4 * magic[3]), ">u4").tolist()
             if (size := math.prod(shape)) <= MAX_BYTES:
                 return np.frombuffer(file.read(size), np.uint8).reshape(shape)
-    except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
+    except (ValueError, SyntaxError, TokenError, EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path} is damaged, or is no IDX or .npy file. Give one, or a folder of images.") from error
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error

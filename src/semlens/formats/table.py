@@ -77,7 +77,7 @@ def _rows(
         row = tuple(cell.strip() for cell in cells)
         if not any(cell.strip("-:=") for cell in row) or row == header:
             continue
-        if row[0].startswith(("# ", "```")) and (columns or not any(row[1:])):  # A caption may start so.
+        if row[0].startswith(("# ", "```")) and _is_comment(row, header, columns):
             continue
         if not columns and separator == "\t" and any("\t" in cell and "\n" in cell for cell in row):
             raise InputError(f"{place}: a quote runs on over later rows. {_QUOTE}")
@@ -87,6 +87,11 @@ def _rows(
         if separator == "," and columns and _cut(named, columns):
             raise InputError(f"{place}: the question seems to run on into the answer. {_QUOTE}")
         yield Record(place, dict(named), typed=False)
+
+
+def _is_comment(row: tuple[str, ...], header: tuple[str, ...], columns: Columns | None) -> bool:
+    """A question or a caption may start as one does: "# of dogs?"."""
+    return not any(row[1:]) or bool(columns and header[0] not in (columns.question, *columns.captions))
 
 
 def _cut(row: dict[str, str], columns: Columns) -> bool:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -58,6 +59,15 @@ def read_text(path: Path, limit: int = MAX_JSON_BYTES) -> str:
         while block := file.read(2**20):
             data += block
         return data.decode("utf-8-sig")
+
+
+def json_fault(error: Exception, text: str) -> str:
+    """msgspec's message, with the line and what stands there in place of a byte's number."""
+    if not (found := re.search(r" \(byte (\d+)\)$", str(error))):
+        return str(error)
+    data, at = text[: int(found[1]) + 30].encode(errors="replace"), int(found[1])
+    near = data[max(data.rfind(b"\n", 0, at) + 1, at - 30) : at + 30].decode(errors="ignore").partition("\n")[0]
+    return f"{str(error)[: found.start()]} in line {data.count(b'\n', 0, at) + 1}, near {near.strip()!r}"
 
 
 def read_lines(path: Path) -> Iterator[str]:

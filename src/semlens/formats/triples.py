@@ -11,8 +11,10 @@ from typing import Any
 
 from semlens.core import InputError
 from semlens.formats.atoms import NUMBER
+from semlens.formats.cells import as_text, reading
 from semlens.formats.columns import plain_names
 from semlens.formats.json_records import open_json
+from semlens.formats.parquet import parquet_records
 from semlens.formats.text import read_head, read_lines, read_text
 
 type Triple = tuple[str, str, str, float]
@@ -45,11 +47,12 @@ def read_triples(path: Path, skip_incomplete: bool = False) -> Iterator[Triple]:
     if head.startswith(b"/a/["):
         return _dump(path)
     if head.startswith(b"PAR1"):
-        return _parquet(path)
-    if head.startswith((b"{", b"[")):
+        records = parquet_records(path, of_images=False)
+    elif head.startswith((b"{", b"[")):
         records = open_json(path, read_text(path), '{"head": ..., "relation": ..., "tail": ...}')[1]
-        return (_named(record.place, record.cells) for record in records)
-    return _table(path, skip_incomplete)
+    else:
+        return _table(path, skip_incomplete)
+    return (_named(record.place, record.cells) for record in records)
 
 
 def _dump(path: Path) -> Iterator[Triple]:
@@ -61,24 +64,15 @@ def _dump(path: Path) -> Iterator[Triple]:
             yield _triple(f"{path}, line {number}", head, relation, tail, weight[1])
 
 
-def _parquet(path: Path) -> Iterator[Triple]:
-    import pyarrow as pa
-    from pyarrow import parquet
-
-    try:
-        rows = chain.from_iterable(batch.to_pylist() for batch in parquet.ParquetFile(path).iter_batches())
-        yield from (_named(f"{path}, row {number}", cells) for number, cells in enumerate(rows, 1))
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"Cannot read {path}: {error}. Save it again.") from error
-
-
 def _named(place: str, cells: dict[str, Any]) -> Triple:
     if not (order := _by_header(tuple(cells))):
         raise InputError(
             f"{place} has {', '.join(map(repr, cells))}. Name the columns head, relation, tail and weight."
         )
     values = list(cells.values())
-    return _triple(place, *("" if values[at] is None else str(values[at]) for at in order))
+    weight = [str(values[at]) for at in order[3:] if values[at] is not None]
+    with reading(place):
+        return _triple(place, *(as_text(values[at]) for at in order[:3]), *weight)
 
 
 def _table(path: Path, skip_incomplete: bool) -> Iterator[Triple]:
@@ -121,7 +115,7 @@ def _rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[tuple[in
         cells = list(map(str.strip, cells or line.split(separator)))
         while cells and not cells[-1]:
             cells.pop()
-        if cells and not line.startswith("# "):
+        if cells and not line.startswith(("# ", "```")):
             yield number, cells
 
 

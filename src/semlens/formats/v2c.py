@@ -7,6 +7,7 @@ import msgspec
 
 from semlens.core import InputError
 from semlens.formats.atomic import KINDS
+from semlens.formats.cells import as_text
 from semlens.formats.columns import plain_names
 from semlens.formats.json_records import open_json
 from semlens.formats.text import read_text
@@ -27,11 +28,14 @@ def read_v2c(path: Path) -> list[Annotation]:
         try:
             cells = record.plain
             if (video := cells.get("video", cells.get("videoid"))) is not None:
-                annotations += _annotations(str(video), record.cells)
+                annotations += _annotations(as_text(video), record.cells)
             else:
                 by_video = msgspec.convert(record.cells, dict[str, list[dict[str, Any]]])
                 annotations += (
-                    own for name, listed in by_video.items() for one in listed for own in _annotations(name, one)
+                    own
+                    for name, listed in by_video.items()
+                    for one in listed
+                    for own in _annotations(as_text(name), one)
                 )
         except (ValueError, RecursionError) as error:
             raise InputError(f"{record.place}: {error}. Write V2C's own layout, or records {_EXAMPLE}.") from error
@@ -63,4 +67,4 @@ def _text(value: Any) -> str:
     if isinstance(value, list) and len(value) == 2 and isinstance(value[1], list):
         value = value[1]
     words = value.split() if isinstance(value, str) else msgspec.convert(value, list[str])
-    return " ".join(word for word in words if word not in ("<sos>", "<eos>"))
+    return as_text(" ".join(word for word in words if word not in ("<sos>", "<eos>")))

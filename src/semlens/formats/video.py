@@ -17,26 +17,7 @@ if TYPE_CHECKING:
     from av.container import InputContainer
 
 SUFFIXES = frozenset(
-    [
-        ".mp4",
-        ".m4v",
-        ".mov",
-        ".mkv",
-        ".webm",
-        ".avi",
-        ".mpg",
-        ".mpeg",
-        ".ts",
-        ".mts",
-        ".m2ts",
-        ".flv",
-        ".ogv",
-        ".ogg",
-        ".qt",
-        ".vob",
-        ".wmv",
-        ".3gp",
-    ]
+    ".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .ts .mts .m2ts .flv .ogv .ogg .qt .vob .wmv .3gp".split()  # noqa: SIM905
 )
 # Left to itself, FFmpeg would also follow a playlist to other files and to the network.
 _CONTAINERS = "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,ogg,asf,gif"

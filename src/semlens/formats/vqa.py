@@ -10,7 +10,7 @@ from semlens.core import InputError
 from semlens.formats.cells import Scalar, as_text, as_types
 from semlens.formats.dataset import Dataset, Question
 from semlens.formats.listing import Listing, check_count, checked
-from semlens.formats.text import read_text
+from semlens.formats.text import json_fault, read_text
 
 
 class _Question(msgspec.Struct, gc=False):
@@ -88,8 +88,10 @@ def _question(entry: _Question, annotation: _Annotation | None) -> Question:
 def _decode[File: (_Questions, _Annotations)](path: Path, text: str, layout: type[File]) -> File:
     try:
         return msgspec.json.decode(text, type=layout, strict=False)
-    except ValueError as error:
-        raise InputError(f"{path} is not a valid VQA file: {error}. Correct it, or move it away.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not a valid VQA file: {json_fault(error, text)}. Correct it, or move it away."
+        ) from error
 
 
 def _companion(path: Path, own: str, other: str) -> Path | None:
