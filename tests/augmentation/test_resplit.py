@@ -215,3 +215,11 @@ def test_the_command_prints_the_check_and_loads_no_torch(tmp_path):
     assert "told apart by name" in result.stdout
     assert "torch" not in {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert not (tmp_path / "out/validation.jsonl").exists()
+
+
+def test_a_passage_stays_a_passage(tmp_path):
+    write(tmp_path, [row | {"passage": "It is noon."} for row in questions()])
+    semlens.resplit(tmp_path / "q.jsonl", tmp_path / "out")
+    given = {q.id: q for sample in read_input(tmp_path / "q.jsonl").samples for q in sample.questions}
+    for sample in read_input(tmp_path / "out/test.jsonl").samples:
+        assert all(q == given[q.id] and q.passage == "It is noon." for q in sample.questions)

@@ -35,6 +35,8 @@ def _row(item: Item) -> dict[str, object]:
     question = item.question
     row: dict[str, object] = {"id": question.id} if question.id else {}
     row |= {"image": item.image, "question": question.text}
+    if question.passage and question.text.startswith(f"{question.passage}\n"):
+        row |= {"question": question.without_passage, "passage": question.passage}
     if options := question.options:
         # Only letters are sure to be read back aright, since an option may itself be "B" or "2".
         row |= {f"option_{letter}": option for letter, option in zip(ascii_lowercase, options, strict=False)}
