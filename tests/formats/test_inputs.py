@@ -6,6 +6,7 @@ import pytest
 
 from semlens.core import InputError, Relation
 from semlens.formats import read_input, read_vocabulary
+from semlens.formats.coco import read_coco
 
 
 def touch(folder, *names):
@@ -151,3 +152,13 @@ def test_a_vocabulary_may_be_typed_or_listed():
 def test_a_bad_vocabulary_is_refused(source, message):
     with pytest.raises(InputError, match=message):
         read_vocabulary(source)
+
+
+def test_lvis_vouches_for_the_classes_that_it_labelled_exhaustively():
+    image = {"id": 1, "file_name": "a.jpg", "width": 9, "height": 9, "neg_category_ids": [0]}
+    data = {
+        "images": [image | {"not_exhaustive_category_ids": [2]}],
+        "annotations": [{"image_id": 1, "category_id": own} for own in (1, 2)],
+        "categories": [{"id": at, "name": name} for at, name in enumerate(["cat", "dog", "apple", "bus"])],
+    }
+    assert read_coco(json.dumps(data))["a.jpg"].searched == {"cat", "dog"}

@@ -14,6 +14,8 @@ TIE = 1e-6
 
 def namespace(array: Array) -> Any:
     """The array API namespace that `array` belongs to."""
+    if type(array).__module__ == "numpy":  # It is one itself, and the wrapper takes a fifth of a second to import.
+        return array.__array_namespace__()
     from array_api_compat import array_namespace
 
     return array_namespace(array)

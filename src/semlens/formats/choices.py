@@ -8,6 +8,7 @@ from string import ascii_uppercase
 from semlens.core import InputError
 from semlens.formats.cells import as_text, unpacked, untyped
 
+_THOUSAND = r"\d{3}(?!\d)"
 _MARKED = re.compile(r"\(?([A-Za-z])(?:[.):]\s*(.*))?", re.S)
 
 
@@ -32,13 +33,20 @@ def as_slots(cell: object) -> tuple[str, ...]:
         cell = [by_letter.get(letter) for letter in ascii_uppercase]
     if not isinstance(cell, list):
         text = as_text(cell)
-        cell = next((text.split(mark) for mark in "\n|;" if mark in text), None) or re.split(r",(?!\d{3})", text)
+        cell = next((text.split(mark) for mark in "\n|;" if mark in text), None) or _at_commas(text)
     # pandas leaves "nan" in unused options.
     slots = tuple("" if (text := as_text(item)) == "nan" else text for item in cell)
     marks = [_MARKED.fullmatch(slot) for slot in slots if slot]
     if all(mark and mark[2] and mark[1] == letter for mark, letter in zip(marks, ascii_uppercase, strict=False)):
         slots = tuple(mark[2] for mark in marks if mark) if len(marks) <= len(ascii_uppercase) else slots
     return slots if any(slots) else ()
+
+
+def _at_commas(text: str) -> list[str]:
+    """A comma may also mark thousands, as in "1,000, 2,000"."""
+    if re.search(rf"\d,(?!{_THOUSAND})\d", text) and re.search(rf"\d,{_THOUSAND}", text):
+        raise InputError(f"the commas in {text[:40]!r} may part options or mark thousands. Put | between the options")
+    return re.split(rf"(?<!\d),|,(?!{_THOUSAND})", text)
 
 
 def _at(choice: Choice, position: int) -> str | None:

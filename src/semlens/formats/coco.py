@@ -25,6 +25,7 @@ class _Image(Image, gc=False, kw_only=True):
     width: float
     height: float
     neg_category_ids: list[Id] | None = None
+    not_exhaustive_category_ids: list[Id] | None = None
 
 
 class _Annotation(msgspec.Struct, gc=False):
@@ -75,10 +76,19 @@ def read_coco(text: str) -> dict[str, Scene]:
     in_use = frozenset(entity.name for found in entities.values() for entity in found)
     scenes: dict[str, Scene] = {}
     for key, image in images.items():
-        negatives = image.neg_category_ids
-        searched = in_use if negatives is None else frozenset(names[str(n)] for n in negatives if str(n) in names)
+        searched = in_use if image.neg_category_ids is None else _searched(image, entities[key], names)
         scenes[files[key]] = Scene(tuple(entities[key]), width=image.width, height=image.height, searched=searched)
     return scenes
+
+
+def _searched(image: _Image, entities: list[Entity], names: dict[str, str]) -> frozenset[str]:
+    """LVIS lists the classes that are absent, and those of which some instances have no label."""
+    absent, partial = (
+        {names[str(own)] for own in ids or () if str(own) in names}
+        for ids in (image.neg_category_ids, image.not_exhaustive_category_ids)
+    )
+    whole = () if image.not_exhaustive_category_ids is None else {entity.name for entity in entities} - partial
+    return frozenset(absent.union(whole))
 
 
 def file_names(images: Sequence[Image]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The one spelling of an answer, and its score, by the rules of the VQA challenge (Antol et al., ICCV 2015)."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -33,7 +34,7 @@ def normalise(answer: str) -> str:
     >>> [normalise(text) for text in ("Yes.", "Two", "The T-shirt", "1,000", "3.5")]
     ['yes', '2', 't shirt', '1000', '3.5']
     """
-    text = original = " ".join(answer.replace("\u2019", "'").split())
+    text = original = " ".join(unicodedata.normalize("NFC", answer).replace("\u2019", "'").split())
     thousands = re.search(r"\d,\d", text) is not None
     for mark in _MARKS:
         if mark in original:
