@@ -144,8 +144,8 @@ def train(
       semlens nav train grid:100 --agent hrl-grg --out run/
     """
     result = semlens.nav_train(
-        worlds, agent, out, goals=_listed(goals), hold_out=_listed(hold_out), steps=steps, settings=changes(settings),
-        seed=seed, assets=assets, device=device, progress=True,
+        worlds, agent, out, goals=goals, hold_out=hold_out, steps=steps, settings=changes(settings), seed=seed,
+        assets=assets, device=device, progress=True,
     )  # fmt: skip
     trained = f"{counted(len(result['goals']), 'goal')} in {counted(result['worlds'], 'world')}"
     curves = f" Its learning curves are in {out / 'curves.png'}." * bool(result["log"])
@@ -174,15 +174,11 @@ def views(
     print(json.dumps(result) if as_json else printable(told))
 
 
-def _listed(text: str | None) -> list[str] | None:
-    return None if text is None else [name.strip() for name in text.split(",") if name.strip()]
-
-
 def _settings(
     assets: Path | None, goals: str | None, starts: str | None, steps: int | None, *noises: float
 ) -> dict[str, Any]:
     named = zip(("segmentation_noise", "odometry_noise"), noises, strict=True)
-    task = {"assets": assets, "goals": _listed(goals), "starts": starts, "max_steps": steps}
+    task = {"assets": assets, "goals": goals, "starts": starts, "max_steps": steps}
     return task | {name: own for name, own in named if own}
 
 

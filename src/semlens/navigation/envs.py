@@ -16,22 +16,18 @@ from semlens.navigation.grid_simulation import GridSimulator
 from semlens.navigation.indoor_simulation import IndoorSimulator
 from semlens.navigation.simulation import OVER, SHORTEST, STEPS, WORLD, Observation, Simulator, Task
 from semlens.navigation.worlds.grid import GridWorld
-from semlens.navigation.worlds.kinds import kind_name
 from semlens.navigation.worlds.loading import File, Worlds, load_worlds
 
 _TOLD = {"world": WORLD, "shortest": SHORTEST, "steps": STEPS}
 
 
-def simulator(
-    worlds: Worlds, count: int, *, assets: File | None = None, goals: Sequence[str | int] | None = None, **settings: Any
-) -> Simulator[Any]:
+def simulator(worlds: Worlds, count: int, *, assets: File | None = None, **settings: Any) -> Simulator[Any]:
     """A setting of None is left at its default."""
     loaded, settings = load_worlds(worlds, assets), {name: own for name, own in settings.items() if own is not None}
     kind: Any = GridSimulator if isinstance(loaded[0], GridWorld) else IndoorSimulator
     if unknown := sorted(settings.keys() - inspect.signature(kind).parameters):
         raise InputError(f"{'Grid' if kind is GridSimulator else 'Indoor'} worlds have no setting {unknown[0]}.")
-    named = [] if goals is None else [kind_name(str(goal)) for goal in np.atleast_1d(np.asarray(goals))]
-    return cast("Simulator[Any]", kind(loaded, count, goals=named or None, **settings))
+    return cast("Simulator[Any]", kind(loaded, count, **settings))
 
 
 class SearchEnv(gymnasium.Env[Observation, Any]):

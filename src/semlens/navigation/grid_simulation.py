@@ -7,7 +7,7 @@ from gymnasium import spaces
 
 from semlens.navigation.compiling import Array, kernel
 from semlens.navigation.lattice import GRID_ACTIONS, GRID_MOVES
-from semlens.navigation.simulation import COLUMN, FIRST_COLUMN, FIRST_ROW, GOAL, ROW, WORLD, Observation, Simulator
+from semlens.navigation.simulation import COLUMN, FIRST_COLUMN, FIRST_ROW, GOAL, ROW, WORLD, Goals, Observation, Simulator
 from semlens.navigation.worlds.grid import SIGHT, WINDOW, GridWorld
 from semlens.navigation.worlds.grid_maps import MAX_SIDE
 
@@ -18,9 +18,7 @@ class GridSimulator(Simulator[GridWorld]):
     sort = "grid"
     actions, moves = GRID_ACTIONS, GRID_MOVES
 
-    def __init__(
-        self, worlds: Sequence[GridWorld], count: int, *, max_steps: int = 100, goals: Sequence[str] | None = None
-    ) -> None:
+    def __init__(self, worlds: Sequence[GridWorld], count: int, *, max_steps: int = 100, goals: Goals = None) -> None:
         super().__init__(worlds, count, max((world.goals for world in worlds), key=len), max_steps, goals)
         # Each cell's channel in a view.
         self._cells = np.full((len(worlds), *np.max([world.free.shape for world in worlds], 0)), _WALL, np.int8)

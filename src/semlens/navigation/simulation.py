@@ -11,16 +11,18 @@ from semlens.core import InputError
 from semlens.navigation.compiling import Array, kernel
 from semlens.navigation.episodes import Episode, obstacle
 from semlens.navigation.lattice import Pose
+from semlens.navigation.worlds.kinds import kind_name
 from semlens.navigation.worlds.loading import World
 
 type Observation = dict[str, Any]
 # A world's index, a goal and a start.
 type Task = tuple[int, str, Pose]
+# A list, or text with commas as on the command line.
+type Goals = str | int | Sequence[str | int] | None
 
 # The columns of `Simulator.state`.
-WORLD, GOAL, HEADING, ROW, COLUMN, FIRST_HEADING, FIRST_ROW, FIRST_COLUMN, ROWS, COLUMNS, SHORTEST, STEPS, OVER = range(
-    13
-)
+WORLD, GOAL, HEADING, ROW, COLUMN, FIRST_HEADING, FIRST_ROW, FIRST_COLUMN = range(8)
+ROWS, COLUMNS, SHORTEST, STEPS, OVER = range(8, 13)
 _STARTS_TRIED = 30
 
 
@@ -32,15 +34,12 @@ class Simulator[W: World](ABC):
     moves: Array
     space: spaces.Dict
 
-    def __init__(
-        self, worlds: Sequence[W], count: int, names: tuple[str, ...], max_steps: int, goals: Sequence[str] | None
-    ) -> None:
+    def __init__(self, worlds: Sequence[W], count: int, names: tuple[str, ...], max_steps: int, goals: Goals) -> None:
         for number, what in ((count, "environments"), (max_steps, "steps")):
             if not 1 <= number <= 2**30:
                 raise InputError(f"There cannot be {number} {what}. Give from 1 to {2**30:,}.")
-        if unknown := sorted(set(goals or ()).difference(names)):
-            raise InputError(f"These worlds have no goal {unknown[0]!r:.80}. Theirs are like: {worlds[0].goals[:5]}.")
-        self.worlds, self.names, self.max_steps, self.goals = worlds, names, max_steps, goals
+        self.worlds, self.names, self.max_steps = worlds, names, max_steps
+        self.goals = self.named(goals)
         self.numbers = {name: number for number, name in enumerate(names)}
         self.indices = {world.name: index for index, world in enumerate(worlds)}
         self.rngs = [np.random.default_rng() for _ in range(count)]
@@ -55,6 +54,15 @@ class Simulator[W: World](ABC):
     @abstractmethod
     def observe(self) -> Observation:
         """New arrays, with a row for each episode."""
+
+    def named(self, goals: Goals) -> list[str]:
+        """As `names` spells them."""
+        listed = goals.split(",") if isinstance(goals, str) else [] if goals is None else np.atleast_1d(goals)
+        names = [name for goal in listed if (name := kind_name(str(goal)))]
+        if unknown := sorted(set(names).difference(self.names)):
+            some = self.worlds[0].goals[:5]
+            raise InputError(f"These worlds have no goal {unknown[0]!r:.80}. Theirs are like: {some}.")
+        return names
 
     def suits(self, task: Task) -> bool:
         """Whether a start may be drawn."""

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from semlens.navigation.checkpoints import Checkpoint, Origin
 from semlens.navigation.envs import simulator
 from semlens.navigation.playing import check_seed
 from semlens.navigation.run_folder import RunFolder
-from semlens.navigation.simulation import Simulator
+from semlens.navigation.simulation import Goals, Simulator
 from semlens.navigation.worlds.grid import UNSEEN_GOALS
 from semlens.navigation.worlds.loading import File, Worlds
 from semlens.runtime import progress_bar
@@ -31,8 +31,8 @@ def nav_train(
     agent: str,
     out: File,
     *,
-    goals: Sequence[str] | None = None,
-    hold_out: Sequence[str] | None = None,
+    goals: Goals = None,
+    hold_out: Goals = None,
     steps: int | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
@@ -52,14 +52,13 @@ def nav_train(
         raise InputError(f"--steps is {steps}. Give from 1 to {MAX_STEPS:,}.")
     check_seed(seed)
     began, loaded = time.perf_counter(), simulator(worlds, 1, assets=assets, goals=goals)
-    held = simulator(loaded.worlds, 1, goals=hold_out).goals or ()
-    held = UNSEEN_GOALS if loaded.sort == "grid" and hold_out is None and not goals else held
+    held = UNSEEN_GOALS if loaded.sort == "grid" and hold_out is None and not loaded.goals else loaded.named(hold_out)
     present = {goal for world in loaded.worlds for goal in world.goals}
     targets = tuple(name for name in loaded.goals or loaded.names if name in present and name not in held)
     if not targets or not any(loaded.draw(world, np.random.default_rng(0)) for world in range(len(loaded.worlds))):
         raise InputError("No goal is left to train on: these worlds have none to search for, or all are held out.")
 
-    asked = {"seed": seed, "targets": targets, "chosen": bool(goals)}
+    asked = {"seed": seed, "targets": targets, "chosen": bool(loaded.goals)}
     origin = Origin(agent, loaded.sort, loaded.names, targets, tuple(world.digest for world in loaded.worlds), asked)
     if agent == "lens":
         known = _fit_lens(loaded, RunFolder(Path(out), origin), progress)
