@@ -10,7 +10,16 @@ from torch import Tensor, nn
 from semlens.navigation.compiling import Array
 from semlens.navigation.learners.base import Share
 from semlens.navigation.learners.hierarchy import Hierarchy, HierarchySettings
-from semlens.navigation.learners.networks import Network, Values, action_loss, best_valid, chosen, mask_of, value_loss
+from semlens.navigation.learners.networks import (
+    Network,
+    Values,
+    action_loss,
+    best_valid,
+    chosen,
+    doubting,
+    mask_of,
+    value_loss,
+)
 from semlens.navigation.learners.senses import BACKGROUND, Shape
 
 
@@ -32,8 +41,7 @@ class HIEM(Hierarchy[HiemSettings]):
         super().__init__(shape, settings)
         self.high = Values(Network(shape, settings.width, len(shape.names), goal=True, collapse=True))
         self.termination = nn.Linear(settings.width, len(shape.names))
-        self.low = Network(shape, settings.width, shape.actions, goal=True)
-        nn.init.constant_(self.low.head.bias, -3)
+        self.low = doubting(Network(shape, settings.width, shape.actions, goal=True))
 
     def choose(self, seen: Any, fresh: Array) -> Array:
         settings, features, ended = self.settings, self.high.online.features(seen), self.ended(fresh)

@@ -44,14 +44,20 @@ class Network(nn.Module):
         return outputs
 
 
+def doubting(network: Network) -> Network:
+    """With first outputs that are the logits of values near 0, as most values are."""
+    nn.init.constant_(network.head.bias, -3)
+    return network
+
+
 class Values(nn.Module):
     """A network and its target copy. The only reward is a final 1, so values lie between 0 and 1, and outputs are
     their logits: far from a goal, that keeps the gap between actions as wide as near it."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()
-        nn.init.constant_(network.head.bias, -3)
-        self.online, self.target = network, copy.deepcopy(network).requires_grad_(False)
+        self.online = doubting(network)
+        self.target = copy.deepcopy(self.online).requires_grad_(False)
 
     @torch.no_grad()
     def best(self, seen: Any, cells: Tensor) -> Tensor:
