@@ -3,8 +3,12 @@
 import io
 import json
 import os
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -25,6 +29,7 @@ from semlens.runtime.files import write_file
 MAX_VIEWS = 100_000
 # A view is the one with the most things, of this many at random.
 _TRIED = 4
+_DRAFT = ".semlens-draft-"
 
 
 def view_scene(world: IndoorWorld, start: Sequence[float], size: int = 512) -> tuple[Scene, dict[str, Array]]:
@@ -68,15 +73,14 @@ def nav_views(
     check_seed(seed)
     if not 1 <= count <= MAX_VIEWS:
         raise InputError(f"--count is {count}. Give from 1 to {MAX_VIEWS:,}.")
-    if (folder := Path(out)).exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        raise InputError(f"{out} exists, and is not an empty folder. Choose another --out.")
-    loaded = [world for world in load_worlds(worlds, assets) if isinstance(world, IndoorWorld) and world.free.any()]
-    if not loaded:
+    _check_empty(Path(out))
+    usable = (world for world in load_worlds(worlds, assets) if isinstance(world, IndoorWorld) and world.free.any())
+    if not (loaded := list(islice(usable, count))):
         raise InputError("Views need indoor worlds with room to stand, and these are none.")
     rng, camera = np.random.default_rng(seed), Camera(loaded)
     numbers = {name: number for number, name in enumerate(camera.names)}
     images, annotations = list[dict[str, Any]](), list[dict[str, Any]]()
-    with progress_bar("Drawing views", count, progress) as advance:
+    with _drafted(Path(out)) as folder, progress_bar("Drawing views", count, progress) as advance:
         for number in range(count):
             world, name = loaded[index := number % len(loaded)], f"{number:06}.png"
             cells = rng.choice(np.argwhere(world.free), _TRIED)
@@ -90,11 +94,32 @@ def nav_views(
                 ids = {"id": len(annotations), "image_id": number, "category_id": numbers[entity.name]}
                 annotations.append(ids | _labels(entity))
             advance()
-    categories = [{"id": number, "name": name} for name, number in numbers.items() if number > WALL]
-    write_file(folder / "depth" / "depth.json", b'{"values": "distance"}\n')
-    coco = {"images": images, "annotations": annotations, "categories": categories}
-    write_file(folder / "instances.json", json.dumps(coco).encode())
+        categories = [{"id": number, "name": name} for name, number in numbers.items() if number > WALL]
+        write_file(folder / "depth" / "depth.json", b'{"values": "distance"}\n')
+        coco = {"images": images, "annotations": annotations, "categories": categories}
+        write_file(folder / "instances.json", json.dumps(coco).encode())
     return {"out": os.fspath(out), "images": count, "things": len(annotations)}
+
+
+def _check_empty(out: Path) -> None:
+    if out.exists() and (not out.is_dir() or any(out.glob("[!.]*"))):
+        raise InputError(f"{out} exists, and is not an empty folder. Choose another --out.")
+
+
+@contextmanager
+def _drafted(out: Path) -> Iterator[Path]:
+    """A hidden folder whose contents move into `out` once they are whole. Of two runs, the first to end wins."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=_DRAFT, dir=out) as draft:
+            yield Path(draft)
+            _check_empty(out)
+            for name in ("images", "depth", "instances.json"):
+                Path(draft, name).rename(out / name)
+    except OSError as error:
+        raise InputError(f"Cannot write in {out}: {error.strerror}. Choose another --out.") from error
+    for left in out.glob(f"{_DRAFT}*"):  # By a kill.
+        shutil.rmtree(left, ignore_errors=True)
 
 
 def _labels(entity: Entity) -> dict[str, Any]:
