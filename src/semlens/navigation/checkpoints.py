@@ -1,5 +1,7 @@
 """What a trained agent has learned, as one safetensors file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -28,6 +30,15 @@ class Origin(msgspec.Struct):
     log: list[dict[str, float]] = []
     format: int = FORMAT
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.learner, dict):
+            raise ValueError("A learner's settings have names.")
+
+    @property
+    def learner(self) -> Any:
+        """A learner's own settings."""
+        return self.settings.get("learner", {})
+
 
 class Checkpoint(NamedTuple):
     origin: Origin
@@ -39,23 +50,35 @@ class Checkpoint(NamedTuple):
 
 def read_checkpoint(path: Path) -> Checkpoint:
     """From the file, or the folder that `nav train` wrote."""
+    with _opened(path) as (origin, file):
+        return Checkpoint(origin, {name: file.get_tensor(name) for name in list(file.keys())})
+
+
+def read_origin(path: Path) -> Origin:
+    """Without reading the weights."""
+    with _opened(path) as (origin, _):
+        return origin
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Origin, Any]]:
     path = path / NAME if path.is_dir() else path
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            written, names = msgspec.json.decode((file.metadata() or {})[_KEY]), file.keys()
+            written = msgspec.json.decode((file.metadata() or {})[_KEY])
             if written["format"] == 1:
                 _migrate(written)
             if written["format"] != FORMAT:
                 raise InputError(f"{path} is not in format {FORMAT}. If a newer semlens wrote it, upgrade.")
-            return Checkpoint(msgspec.convert(written, Origin), {name: file.get_tensor(name) for name in names})
-    except (OSError, safetensors.SafetensorError, LookupError, TypeError, msgspec.DecodeError) as error:
+            yield msgspec.convert(written, Origin), file
+    except (OSError, safetensors.SafetensorError, LookupError, TypeError, RecursionError, msgspec.DecodeError) as error:
         cause = "is damaged, or is no agent" if path.exists() else "does not exist"
         raise InputError(f"{path} {cause}. Give the --out of a finished `nav train`.") from error
 
 
 def _migrate(written: dict[str, Any]) -> None:
     """In format 1, HRL-GRG has no explorer."""
-    if written["agent"].startswith("hrl-grg"):
+    if str(written["agent"]).startswith("hrl-grg"):
         written["settings"]["learner"] |= {"explorer": False, "rollout": 8, "entropy": 0.002}
     written["format"] = 2
 

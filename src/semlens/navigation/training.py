@@ -20,7 +20,6 @@ from semlens.navigation.simulation import Goals, Simulator
 from semlens.navigation.worlds.grid import UNSEEN_GOALS
 from semlens.navigation.worlds.loading import File, Worlds
 from semlens.runtime import progress_bar
-from semlens.runtime.files import write_file
 
 STEPS = 1_000_000
 MAX_STEPS = 10**10
@@ -79,12 +78,12 @@ def _fit_lens(loaded: Simulator[Any], folder: RunFolder, progress: bool) -> Chec
         if found:
             return found
         if loaded.sort == "grid":
-            return folder.save(learn_grid_relations(loaded.worlds), [], folder.origin.goals)
+            return folder.finish(learn_grid_relations(loaded.worlds), [], folder.origin.goals)
         from semlens.navigation.agents.learning import learn_relations
 
         with progress_bar("Exploring worlds", len(loaded.worlds), progress) as advance:
             graph, met = learn_relations(loaded.worlds, folder.origin.goals, folder.origin.settings["seed"], advance)
-        return folder.save(graph, [], tuple(met))
+        return folder.finish(graph, [], met)
 
 
 def _train_learner(
@@ -113,15 +112,11 @@ def _train_learner(
         else:
             with progress_bar("Preparing", course.preparing, progress and course.preparing > 0) as advance:
                 course.prepare(advance)
-            folder.save(course.state(), log, None)
+            folder.save(course.state(), log)
         with progress_bar("Training", course.rounds, progress, course.rounds * len(log) // course.legs) as advance:
             for leg in range(len(log), course.legs):
                 log.append(course.leg(leg, advance))
-                folder.save(course.state(), log, None)
-                write_file(folder.path / "curves.png", plots.curves(origin.agent, log))
-        tensors = weights_of(learner)
-        if "counts" in tensors:
-            write_file(
-                folder.path / "graph.png", plots.graph(learner.shape.names, tensors["counts"], learner.shape.on_grid)
-            )
-        return folder.save(tensors, log, origin.goals)
+                folder.show({"curves.png": plots.curves(origin.agent, log)})
+                folder.save(course.state(), log)
+        folder.show(learner.pictures())
+        return folder.finish(weights_of(learner), log, origin.goals)

@@ -101,6 +101,10 @@ class Learner[S: Settings](nn.Module):
     def prepare(self, simulator: Simulator[Any], batches: int, advance: Callable[[], None]) -> None:
         """Any work before the run, with as many batches of views as the setting `views` asks for."""
 
+    def pictures(self) -> dict[str, bytes]:
+        """Of what it has learned, by file name."""
+        return {}
+
     def tensors(self, seen: Seen) -> SimpleNamespace:
         return SimpleNamespace({name: self.tensor(own) for name, own in seen._asdict().items()})
 

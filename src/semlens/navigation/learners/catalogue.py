@@ -31,9 +31,8 @@ def learner_class(name: str, sort: str) -> type[Learner[Any]]:
 def make_learner(name: str, sort: str, names: tuple[str, ...], changes: Mapping[str, Any], seed: int) -> Learner[Any]:
     kind = learner_class(name, sort)
     usual = _ON_A_GRID if sort == "grid" else {}
-    values = {key: usual.get(key, own) for key, own in msgspec.structs.asdict(kind.defaults).items()} | LEARNERS[name][
-        1
-    ]
+    values = {key: usual.get(key, own) for key, own in msgspec.structs.asdict(kind.defaults).items()}
+    values |= LEARNERS[name][1]
     try:
         settings = msgspec.convert(values | dict(changes), type(kind.defaults), strict=False)
     except msgspec.ValidationError as error:
@@ -51,7 +50,7 @@ def weights_of(learner: Learner[Any]) -> dict[str, Array]:
 
 def restored(known: Checkpoint) -> Learner[Any]:
     origin, tensors = known
-    learner = make_learner(origin.agent, origin.sort, origin.names, origin.settings["learner"], 0)
+    learner = make_learner(origin.agent, origin.sort, origin.names, origin.learner, 0)
     try:
         state = {name: tensors[name.replace(".target.", ".online.")] for name in learner.state_dict()}
         learner.load_state_dict({name: torch.from_numpy(np.array(own)) for name, own in state.items()})

@@ -88,6 +88,11 @@ class HRLGRG(Hierarchy[GrgSettings]):
             losses["high"] = value_loss(self._value(self.high.online, now, now.subgoal), targets)
         return losses
 
+    def pictures(self) -> dict[str, bytes]:
+        from semlens.navigation.learners import plots
+
+        return {"graph.png": plots.graph(self.shape.names, self.counts.cpu().numpy(), self.shape.on_grid)}
+
     def _subgoals(self, seen: Any, rows: Array) -> Array:
         goals, valid = self.seen.goal[rows], self.seen.valid[rows]
         part = SimpleNamespace({name: own[self.tensor(rows)] for name, own in vars(seen).items()})
