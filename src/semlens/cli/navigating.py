@@ -62,6 +62,7 @@ def evaluate(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write each episode and its outcome as JSON Lines.")
     ] = None,
+    workers: Annotated[int, Option(metavar="N", help="The number of processes that share the episodes.")] = 1,
     as_json: Json = False,
 ) -> None:
     """Play episodes, and give SR, SPL, AS / MS and AR with 95% intervals.
@@ -72,7 +73,8 @@ def evaluate(
     """
     result = semlens.nav_eval(
         worlds, agent, episodes=episodes, count=count, seed=seed, checkpoint=checkpoint, knowledge=knowledge, out=out,
-        progress=True, **_settings(assets, goals, starts, max_steps, segmentation_noise, odometry_noise),
+        workers=workers, progress=True,
+        **_settings(assets, goals, starts, max_steps, segmentation_noise, odometry_noise),
     )  # fmt: skip
     if as_json:
         print(json.dumps(result))

@@ -17,6 +17,7 @@ from semlens.navigation.worlds.grid import GridWorld
 from semlens.navigation.worlds.kinds import kind_name
 from semlens.navigation.worlds.loading import World
 
+MAX_EPISODES = 1_000_000
 _FLOOR_PLANS = {"kitchen": 0, "living_room": 200, "bedroom": 300, "bathroom": 400}
 _EXAMPLE = '{"world": ..., "goal": ..., "start": [...]}'
 _LINES = "`map goal row column`, or `room_type number goal x y z yaw horizon`"

@@ -7,7 +7,17 @@ from gymnasium import spaces
 
 from semlens.navigation.compiling import Array, kernel
 from semlens.navigation.lattice import GRID_ACTIONS, GRID_MOVES
-from semlens.navigation.simulation import COLUMN, FIRST_COLUMN, FIRST_ROW, GOAL, ROW, WORLD, Goals, Observation, Simulator
+from semlens.navigation.simulation import (
+    COLUMN,
+    FIRST_COLUMN,
+    FIRST_ROW,
+    GOAL,
+    ROW,
+    WORLD,
+    Goals,
+    Observation,
+    Simulator,
+)
 from semlens.navigation.worlds.grid import SIGHT, WINDOW, GridWorld
 from semlens.navigation.worlds.grid_maps import MAX_SIDE
 

@@ -3,21 +3,35 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from semlens.core import InputError
-from semlens.navigation.agents.base import Agent
+from semlens.navigation.agents.base import Agent, Seed
 from semlens.navigation.envs import SearchEnv
-from semlens.navigation.episodes import Episode, read_episodes
+from semlens.navigation.episodes import MAX_EPISODES, Episode, read_episodes
 from semlens.navigation.simulation import Simulator
 from semlens.navigation.worlds.loading import File
 
 type Episodes = File | Sequence[Episode] | None
 
-MAX_EPISODES = 1_000_000
+# An agent's random draws run on through this many episodes, as they do through each list of the HRL-GRG paper.
+STREAM = 1000
 _PER_WORLD, _FEWEST = 5, 100
+
+
+class Stint(NamedTuple):
+    """Episodes that one worker plays in a row, numbered from `first`."""
+
+    seed: int
+    first: int
+    episodes: Sequence[Episode]
+
+    @property
+    def draws(self) -> Seed:
+        """What seeds the agent."""
+        return (self.seed, self.first // STREAM) if self.first >= STREAM else self.seed
 
 
 def chosen_episodes(

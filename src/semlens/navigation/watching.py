@@ -13,7 +13,8 @@ from semlens.navigation.agents.base import Agent
 from semlens.navigation.agents.choosing import Entrant
 from semlens.navigation.drawing import Plan, frame
 from semlens.navigation.envs import SearchEnv
-from semlens.navigation.playing import MAX_EPISODES, Episodes, chosen_episodes, play
+from semlens.navigation.episodes import MAX_EPISODES
+from semlens.navigation.playing import Episodes, chosen_episodes, play
 from semlens.navigation.worlds.loading import File, Worlds
 from semlens.runtime.files import check_own, write_file
 

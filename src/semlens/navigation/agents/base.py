@@ -7,6 +7,8 @@ import numpy as np
 from semlens.navigation.compiling import Array
 from semlens.navigation.simulation import Observation, Simulator
 
+type Seed = int | tuple[int, ...]
+
 
 class Agent(Protocol):
     def reset(self) -> None:
@@ -28,7 +30,7 @@ class Belief(NamedTuple):
 class RandomAgent:
     """It draws as the HRL-GRG paper's does, so that paper's row is reproduced."""
 
-    def __init__(self, actions: int, seed: int) -> None:
+    def __init__(self, actions: int, seed: Seed) -> None:
         self._actions, self._rng = actions, np.random.RandomState(seed)
 
     def reset(self) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from semlens.core import InputError
-from semlens.navigation.agents.base import Agent, Oracle, RandomAgent
+from semlens.navigation.agents.base import Agent, Oracle, RandomAgent, Seed
 from semlens.navigation.agents.frontier import Frontier
 from semlens.navigation.agents.grid_frontier import GridFrontier
 from semlens.navigation.agents.grid_lens import GridLens
@@ -64,12 +64,17 @@ class Entrant:
 
         return restored(self.known)
 
+    @property
+    def chancy(self) -> bool:
+        """Whether it draws at random."""
+        return self.agent == "random" or self.learner is not None
+
     def settings_for(self, drawn: bool) -> dict[str, Any]:
         """Episodes that are drawn for an agent that was trained on chosen goals have those."""
         chosen = drawn and self.known.origin.settings.get("chosen")
         return {"goals": self.known.origin.goals if chosen else None} | self.settings
 
-    def player(self, simulator: Simulator[Any], seed: int) -> Agent:
+    def player(self, simulator: Simulator[Any], seed: Seed) -> Agent:
         """Only the oracle keeps the simulator. Others get at most the names that its numbers stand for."""
         on_grid, names, known, knowledge = simulator.sort == "grid", simulator.names, self.known, self._knowledge
         if self.learner:

@@ -1,24 +1,26 @@
 """Playing given episodes with a learner, many at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import torch
 
+from semlens.navigation.agents.base import Seed
 from semlens.navigation.episodes import Episode
 from semlens.navigation.learners.base import Learner
 from semlens.navigation.metrics import Outcome
+from semlens.navigation.playing import Stint
 from semlens.navigation.simulation import SHORTEST, STEPS, Observation, Simulator
 
 AT_ONCE = 100
 
 
-def play_together(
-    learner: Learner[Any], simulator: Simulator[Any], episodes: Sequence[Episode], seed: int
-) -> Iterator[Outcome]:
-    """In the order in which they end."""
-    count, waiting = len(simulator.state), iter(enumerate(episodes))
-    own, *simulator.rngs = np.random.default_rng(seed).spawn(1 + count)
+def play_together(learner: Learner[Any], simulator: Simulator[Any], stint: Stint) -> Iterator[Outcome]:
+    """In the order in which they end. The simulator has no more places than there are episodes."""
+    count, waiting = len(simulator.state), iter(enumerate(stint.episodes, stint.first))
+    own, *simulator.rngs = np.random.default_rng(stint.draws).spawn(1 + count)
     learner.begin(count, own)
     playing, fresh = dict[int, tuple[int, Episode]](), np.ones(count, bool)
     while True:
@@ -27,19 +29,29 @@ def play_together(
             playing[index] = entry
         if not playing:
             return
-        found, late = simulator.step(learner.act(simulator.observe(), fresh))
+        with _one_thread():
+            found, late = simulator.step(learner.act(simulator.observe(), fresh))
         for index in np.flatnonzero(fresh := found | late).tolist():
-            (number, episode), (steps, shortest) = (
-                playing.pop(index),
-                simulator.state[index, [STEPS, SHORTEST]].tolist(),
-            )
-            yield Outcome(number, seed, episode, bool(found[index]), steps, shortest)
+            number, episode = playing.pop(index)
+            steps, shortest = simulator.state[index, [STEPS, SHORTEST]].tolist()
+            yield Outcome(number, stint.seed, episode, bool(found[index]), steps, shortest)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Sums may be rounded otherwise with other threads, and a worker has only its share of them."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 class Alone:
     """A learner as an agent of one episode."""
 
-    def __init__(self, learner: Learner[Any], seed: int) -> None:
+    def __init__(self, learner: Learner[Any], seed: Seed) -> None:
         self._learner = learner
         learner.begin(1, np.random.default_rng(seed))
 
