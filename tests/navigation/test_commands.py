@@ -1,3 +1,4 @@
+import errno
 import json
 
 import av
@@ -11,6 +12,7 @@ from semlens.formats.depth_maps import read_depth_map
 from semlens.formats.scenes import read_scenes
 from semlens.navigation import Episode, load_worlds
 from semlens.navigation.metrics import Outcome, figures
+from semlens.runtime.files import write_file
 
 PAPER = "SR:0.12/1.0, AS:40/5/10, SPL:0.02/1, AR:0.08/0.9\nmaps/valid/map_0001 0 1 1\nmaps/valid/map_0001 1 3 3\n"
 
@@ -58,7 +60,8 @@ def test_random_draws_as_the_paper_does_over_its_five_seeds(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [PAPER, "\ufeffMy episodes\r\nmap,goal,row,column\r\n\r\nVALID\\map_0001,0,1,1\r\n,,,\r\nvalid/map_0001;1;3;3",
-     '{"world": "valid/map_0001", "goal": 0, "start": [1, 1]}\n'
+     "Row,Column,note,Map,Goal\n1.0,1.0,near,valid/map_0001,0.0\n3.0,3.0,far,valid/map_0001,1.0",
+     '# Mine\n{"world": "valid/map_0001", "goal": 0, "start": [1, 1]}\n'
      '{"World": "valid/map_0001", "goal": "1", "start": [3, 3]}'],
 )  # fmt: skip
 def test_episode_files_read_alike(tmp_path, command, text):
@@ -99,6 +102,8 @@ def test_drawn_episodes_are_seeded_saved_and_grouped(tmp_path, command):
         (["--odometry-noise", "0.1"], "no setting odometry_noise"),
         (["--count", "0"], "--count"),
         (["--seed", "-1"], "--seed"),
+        (["--workers", "0"], "--workers"),
+        (["--knowledge", "gone.tsv"], "gone.tsv"),
         (["--checkpoint", "kept.txt"], "is no agent"),
         (["--episodes", "kept.txt"], "line 2 is not an episode"),
         (["--out", "kept.txt"], "did not write it"),
@@ -161,7 +166,58 @@ def test_episodes_saved_with_five_seeds_are_read_once_and_not_written_over(tmp_p
         semlens.nav_eval(maps, "oracle", episodes=saved, out=saved)
 
 
-def test_a_broken_first_episode_is_not_taken_for_a_title(tmp_path):
-    (tmp_path / "episodes").write_text("valid/map_0001 0 1\nvalid/map_0001 0 1 1 # easy\n")
-    with pytest.raises(InputError, match="line 1 is not an episode"):
+@pytest.mark.parametrize(
+    "text",
+    ["\nvalid/map_0001 0 1", "\nvalid/map_0001 n/a 1 1", "\nvalid/map_0001,#REF!,1,1",
+     "map,row,column,goal,note\nvalid/map_0001,1,1,0,"],
+)  # fmt: skip
+def test_a_broken_first_episode_is_not_taken_for_a_title(tmp_path, text):
+    (tmp_path / "episodes").write_text(f"{text}\nvalid/map_0001 0 1 1 # easy\n")
+    with pytest.raises(InputError, match="line 2 is not an episode"):
         semlens.nav_eval(toy_houses.write_grid(tmp_path), "oracle", episodes=tmp_path / "episodes")
+
+
+def test_saved_episodes_of_two_seeds_can_be_joined(tmp_path):
+    for seed in (1, 2):
+        semlens.nav_eval("grid:2", "oracle", count=5, seed=seed, out=tmp_path / str(seed))
+    (tmp_path / "both").write_text((tmp_path / "1").read_text() + (tmp_path / "2").read_text())
+    assert semlens.nav_eval("grid:2", "oracle", episodes=tmp_path / "both")["episodes"] == 10
+
+
+@pytest.mark.parametrize(
+    ("worlds", "agent", "settings"),
+    [("houses:2", "lens", {"count": 18, "odometry_noise": 0.05, "segmentation_noise": 0.1, "max_steps": 40}),
+     ("grid:2", "random", {"count": 1010, "max_steps": 4}), ("grid:2", "hrl-grg", {"count": 1010, "max_steps": 6})],
+)  # fmt: skip
+def test_workers_do_not_change_the_results(tmp_path, worlds, agent, settings):
+    one, two = (semlens.nav_eval(worlds, agent, workers=n, out=tmp_path / str(n), **settings) for n in (1, 2))
+    assert one | {"seconds": 0} == two | {"seconds": 0}
+    assert one["sr"] > 0 and one["episodes"] == settings["count"]
+    assert (tmp_path / "1").read_text() == (tmp_path / "2").read_text()
+
+
+def test_views_appear_whole_or_not_at_all(tmp_path, monkeypatch):
+    def draw(count):
+        return semlens.nav_views("houses:1", tmp_path, count=count, size=16)
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        draw(2)
+        return semlens.view_scene(*arguments)
+
+    def full(path, data):
+        if path.name == "000001.png":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write_file(path, data)
+
+    monkeypatch.setattr("semlens.navigation.views.write_file", full)
+    with pytest.raises(InputError, match="No space left"):
+        draw(3)
+    assert not list(tmp_path.iterdir())
+
+    write_file(tmp_path / ".semlens-draft-killed/images/000000.png", b"")
+    monkeypatch.setattr("semlens.navigation.views.view_scene", overtaken)
+    with pytest.raises(InputError, match="not an empty folder"):
+        draw(3)
+    assert sorted(own.name for own in tmp_path.iterdir()) == ["depth", "images", "instances.json"]
+    assert len(list(tmp_path.rglob("*.png"))) == 2 * 2

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from semlens.core import InputError
-from semlens.formats.batches import batch_records
-from semlens.formats.listing import check_count
+from semlens.formats.json_records import open_json
 from semlens.formats.text import read_text
 from semlens.navigation.worlds.fields import Number, checked
 from semlens.navigation.worlds.grid import GridWorld
@@ -20,7 +19,8 @@ from semlens.navigation.worlds.loading import World
 MAX_EPISODES = 1_000_000
 _FLOOR_PLANS = {"kitchen": 0, "living_room": 200, "bedroom": 300, "bathroom": 400}
 _EXAMPLE = '{"world": ..., "goal": ..., "start": [...]}'
-_LINES = "`map goal row column`, or `room_type number goal x y z yaw horizon`"
+_COLUMNS = (("map", "goal", "row", "column"), ("room_type", "number", "goal", "x", "y", "z", "yaw", "horizon"))
+_LINES = ", or ".join(f"`{' '.join(names)}`" for names in _COLUMNS)
 
 
 class Episode(NamedTuple):
@@ -47,9 +47,13 @@ class _Written(msgspec.Struct):
 def read_episodes(path: Path, worlds: Sequence[World]) -> tuple[list[Episode], Counter[str]]:
     """Those that can be played in these worlds, and a count of the others by reason."""
     by_name, playable, skipped = {world.name.lower(): world for world in worlds}, list[Episode](), Counter[str]()
-    for place, (name, goal, start) in _listed(path):
+    text, deepest = read_text(path), max(name.count("/") for name in by_name) + 1
+    listed = _from_json if re.match(r"(?:\s|(?://|#).*)*+[\[{]", text) else _from_lines
+    for number, (place, (name, goal, start)) in enumerate(listed(path, text)):
+        if number == MAX_EPISODES:
+            raise InputError(f"{place}: over the limit of {MAX_EPISODES:,} episodes. Split the file into parts.")
         # The paper's files name a map by its path, of which a world's name is the end.
-        steps = name.lower().replace("\\", "/").split("/")
+        steps = name.lower().replace("\\", "/").split("/")[-deepest:]
         endings = ("/".join(steps[first:]) for first in range(len(steps)))
         if (world := next((by_name[ending] for ending in endings if ending in by_name), None)) is None:
             skipped["its world is not among those given"] += 1
@@ -85,40 +89,54 @@ def obstacle(world: World, episode: Episode) -> str:
     return "" if left[pose] > 0 else "it starts at its goal" if left[pose] == 0 else "no way leads to its goal"
 
 
-def _listed(path: Path) -> Iterator[tuple[str, Episode]]:
-    text = read_text(path)
-    if re.match(r"\s*[\[{]", text):
-        first_seeds = dict[str, int | None]()
-        for place, record in batch_records(path, _EXAMPLE):
-            written = checked(record, _Written, place)
-            # `nav eval --out` lists an episode once for each seed that it was played with.
-            if not written.written_by or first_seeds.setdefault(written.written_by, written.seed) == written.seed:
-                yield place, Episode(written.world, str(written.goal), written.start)
-        return
-    begun = False
+def _from_json(path: Path, text: str) -> Iterator[tuple[str, Episode]]:
+    first_seeds = dict[Episode, int | None]()
+    for record in open_json(path, text, _EXAMPLE)[1]:
+        written = checked(record.plain, _Written, record.place)
+        episode = Episode(written.world, str(written.goal), written.start)
+        # `nav eval --out` lists an episode once for each seed that it was played with.
+        if not written.written_by or first_seeds.setdefault(episode, written.seed) == written.seed:
+            yield record.place, episode
+
+
+def _from_lines(path: Path, text: str) -> Iterator[tuple[str, Episode]]:
+    begun, header = False, list[str]()
     for number, line in enumerate(text.splitlines(), 1):
-        check_count(number, place := f"{path}, line {number}")
-        cells = [cell.strip("\"'") for cell in re.findall(r"[^\s,;]+", line.partition("#")[0])]
+        cells = [cell.strip("\"'") for cell in re.findall(r"[^\s,;]+", re.split(r"(?:^|\s)#", line)[0])]
         if not cells:
             continue
         try:
-            episode = _parsed(cells)
+            episode = _parsed(_in_order(cells, header))
         except (ValueError, LookupError) as error:
             # The paper's files begin with a line of scores, and others may have a title or a header.
-            if begun or (cells[1:] and cells[1].isdecimal() and sum(map(_is_number, cells)) > 1):
-                raise InputError(f"{place} is not an episode. Write {_LINES}.") from error
+            numbers = [cell.lstrip("-").replace(".", "").isdecimal() for cell in cells]
+            if begun or (sum(numbers) > 1 and (numbers[1] or 2 * sum(numbers) >= len(cells))):
+                raise InputError(f"{path}, line {number} is not an episode. Write {_LINES}.") from error
+            header = [cell.lower() for cell in cells]
             continue
         begun = True
-        yield place, episode
+        yield f"{path}, line {number}", episode
 
 
-def _is_number(cell: str) -> bool:
-    return cell.lstrip("-").replace(".", "").isdecimal()
+def _in_order(cells: list[str], header: list[str]) -> list[str]:
+    """A header that has all the usual names gives their places."""
+    for names in _COLUMNS:
+        if set(names) <= set(header):
+            places = list(map(header.index, names))
+            if len(cells) == len(header):
+                return [cells[place] for place in places]
+            if places != sorted(places):
+                raise ValueError("The cells do not line up with the header.")
+    return cells
 
 
 def _parsed(cells: list[str]) -> Episode:
     if len(cells) == 4:
-        return Episode(cells[0], str(int(cells[1])), (int(cells[2]), int(cells[3])))
+        return Episode(cells[0], str(_whole(cells[1])), (_whole(cells[2]), _whole(cells[3])))
     room, number, goal, x, _, z, yaw, _ = cells
     start = msgspec.convert([float(x), float(z), float(yaw)], tuple[Number, ...])
-    return Episode(f"FloorPlan{_FLOOR_PLANS[room.lower()] + int(number)}", goal, start)
+    return Episode(f"FloorPlan{_FLOOR_PLANS[room.lower()] + _whole(number)}", goal, start)
+
+
+def _whole(cell: str) -> int:
+    return int(re.sub(r"\.0+$", "", cell))
