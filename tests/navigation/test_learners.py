@@ -7,7 +7,8 @@ import torch
 import toy_houses
 
 import semlens
-from semlens.core import InputError
+from semlens.core import InputError, RunError
+from semlens.navigation import run_folder
 from semlens.navigation.checkpoints import read_checkpoint
 from semlens.navigation.envs import simulator
 from semlens.navigation.learners import course
@@ -74,7 +75,7 @@ def test_a_killed_run_continues_to_the_same_weights(tmp_path, monkeypatch, agent
     ("arguments", "message"),
     [(["--set", "speed=1"], "Its settings are"), (["--set", "rate=fast"], "rate"), (["--steps", "0"], "--steps"),
      (["--agent", "gaple"], "needs a camera"), (["--goals", "3", "--hold-out", "3"], "No goal is left"),
-     (["--out", "."], "holds other files")],
+     (["--hold-out", "3,99"], "no goal '99'"), (["--out", "."], "holds other files")],
 )  # fmt: skip
 def test_bad_training_options_get_one_message(tmp_path, monkeypatch, command, arguments, message):
     monkeypatch.chdir(tmp_path)
@@ -82,6 +83,24 @@ def test_bad_training_options_get_one_message(tmp_path, monkeypatch, command, ar
     status, _, errors = command("nav", "train", "grid:2", "--agent", "dqn", "--out", "run", *arguments)
     assert status == 2 and message in errors
     assert [own.name for own in tmp_path.iterdir()] == ["mine.txt"]
+
+
+@pytest.mark.parametrize("name", ["curves.png", "log.jsonl", "graph.png"])
+def test_a_run_that_could_not_write_a_file_writes_it_when_continued(tmp_path, monkeypatch, name):
+    write = run_folder.write_file
+    with monkeypatch.context() as dying, pytest.raises(ZeroDivisionError):
+        dying.setattr(run_folder, "write_file", lambda path, data: 1 / 0 if path.name == name else write(path, data))
+        semlens.nav_train("grid:1", "hrl-grg", tmp_path, steps=160, settings=SMALL)
+    (tmp_path / f".{'a' * 32}.partial").touch()
+    semlens.nav_train("grid:1", "hrl-grg", tmp_path, steps=160)
+    kept = {own.name for own in tmp_path.iterdir()} - {".lock"}
+    assert kept == {"agent.safetensors", "curves.png", "graph.png", "log.jsonl"}
+
+
+def test_a_run_that_diverges_stops_and_leaves_no_agent(tmp_path):
+    with pytest.raises(RunError, match="diverged"):
+        semlens.nav_train("grid:1", "dqn", tmp_path, steps=400, settings={"environments": 2, "rate": 1, "discount": 1})
+    assert not (tmp_path / "agent.safetensors").exists()
 
 
 def test_shipped_learners_work_at_once(tmp_path, command):

@@ -1,5 +1,6 @@
 """`nav train`."""
 
+import math
 import os
 import time
 from collections.abc import Mapping
@@ -9,7 +10,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from semlens.core import InputError
+from semlens.core import InputError, RunError
 from semlens.navigation.agents.grid_lens import learn_grid_relations
 from semlens.navigation.agents.names import TRAINED
 from semlens.navigation.checkpoints import Checkpoint, Origin
@@ -115,7 +116,12 @@ def _train_learner(
             folder.save(course.state(), log)
         with progress_bar("Training", course.rounds, progress, course.rounds * len(log) // course.legs) as advance:
             for leg in range(len(log), course.legs):
-                log.append(course.leg(leg, advance))
+                log.append(row := course.leg(leg, advance))
+                if not all(map(math.isfinite, row.values())):
+                    raise RunError(
+                        f"{origin.agent} diverged by step {row['steps']:,}: its loss is not a finite number. "
+                        f"Give another --out, and a --set rate below {learner.settings.rate:g}."
+                    )
                 folder.show({"curves.png": plots.curves(origin.agent, log)})
                 folder.save(course.state(), log)
         folder.show(learner.pictures())

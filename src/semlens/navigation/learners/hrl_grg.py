@@ -91,7 +91,8 @@ class HRLGRG(Hierarchy[GrgSettings]):
     def pictures(self) -> dict[str, bytes]:
         from semlens.navigation.learners import plots
 
-        return {"graph.png": plots.graph(self.shape.names, self.counts.cpu().numpy(), self.shape.on_grid)}
+        counts = self.counts.cpu().numpy()
+        return {"graph.png": plots.graph(self.shape.names, counts, self.shape.on_grid)} if counts[1:].any() else {}
 
     def _subgoals(self, seen: Any, rows: Array) -> Array:
         goals, valid = self.seen.goal[rows], self.seen.valid[rows]
