@@ -90,6 +90,11 @@ def test_a_map_is_placed_by_its_origin_with_its_top_row_last(tmp_path, negate):
     assert world.goals == ("coffee shop",)
 
 
+def test_a_map_may_have_a_windows_path_and_numbered_rooms(tmp_path):
+    (tmp_path / "objects.yaml").write_text("- name: 101\n  point: [7.0, 2.0]\n")
+    assert load_worlds(toy_houses.write_map(tmp_path, image="C:\\maps\\hall.pgm"))[0].goals == ("101",)
+
+
 def test_a_turned_map_with_a_stale_path_and_no_objects_is_furnished(tmp_path):
     (world,) = load_worlds(toy_houses.write_map(tmp_path, origin=[0, 0, np.pi / 2], image="/gone/hall.pgm"))
     assert stands(world, -1.25, 5) and not stands(world, 5, 1.25)

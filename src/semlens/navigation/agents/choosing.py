@@ -8,11 +8,11 @@ from semlens.core import InputError
 from semlens.navigation.agents.base import Agent, Oracle, RandomAgent, Seed
 from semlens.navigation.agents.frontier import Frontier
 from semlens.navigation.agents.grid_frontier import GridFrontier
-from semlens.navigation.agents.grid_lens import GridLens
+from semlens.navigation.agents.grid_lens import DISTANCES, GridLens
 from semlens.navigation.agents.lens import Lens
 from semlens.navigation.agents.names import LEARNERS, TRAINED, UNTRAINED
-from semlens.navigation.agents.relations import row_of
-from semlens.navigation.checkpoints import read_checkpoint, shipped
+from semlens.navigation.agents.relations import GROUNDS, row_of
+from semlens.navigation.checkpoints import Checkpoint, read_checkpoint, shipped
 from semlens.navigation.simulation import Simulator
 from semlens.navigation.worlds.grid import GridWorld
 from semlens.navigation.worlds.indoor import JUDGED_SIZE
@@ -32,7 +32,11 @@ class Entrant:
         if isinstance(agent, str) and agent not in UNTRAINED + TRAINED:
             raise InputError(f"There is no agent {agent!r:.80}. Choose from: {', '.join(UNTRAINED + TRAINED)}.")
         self.agent, self.name = agent, agent if isinstance(agent, str) else type(agent).__name__
-        self.worlds, self._knowledge = load_worlds(worlds, settings.get("assets")), knowledge
+        self.worlds, self._knowledge = load_worlds(worlds, settings.get("assets")), None
+        if knowledge:
+            from semlens.knowledge.sources import load_knowledge
+
+            self._knowledge = load_knowledge(knowledge)
         sort, trained = "grid" if isinstance(self.worlds[0], GridWorld) else "indoor", agent in TRAINED
         self.known = (
             read_checkpoint(Path(checkpoint)) if checkpoint else shipped(self.name if trained else "lens", sort)
@@ -42,6 +46,8 @@ class Entrant:
             raise InputError(
                 f"{checkpoint} holds {origin.agent} for {origin.sort} worlds, not {self.name} for {sort} ones."
             )
+        if agent == "lens" and not _is_graph(self.known):
+            raise InputError(f"The weights in {checkpoint} do not fit lens. Train it again.")
 
         self.settings: dict[str, Any] = {}
         if self.learner and sort == "indoor":
@@ -93,3 +99,12 @@ class Entrant:
                     return GridLens(known.tensors)
                 return Lens(cache(lambda goal: row_of(names[goal], names, known, knowledge)))
         return self.agent
+
+
+def _is_graph(known: Checkpoint) -> bool:
+    """Compiled loops read these arrays without checking their bounds."""
+    goals, names = len(known.origin.goals), len(known.origin.names)
+    shapes = {name: own.shape for name, own in known.tensors.items()}
+    if known.origin.sort == "grid":
+        return shapes == {"ratios": (names, names, DISTANCES), "touching": (1,), "extent": (2,), "walled": (1,)}
+    return goals > 0 and shapes == {"plainness": (goals,), "ground": (goals, GROUNDS), "edges": (goals, 3, names)}

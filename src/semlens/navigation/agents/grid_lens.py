@@ -15,6 +15,7 @@ from semlens.navigation.worlds.grid import SIGHT, GridWorld
 
 # Goals at this distance or more count as equally far apart.
 _FARTHEST = 6
+DISTANCES = _FARTHEST + 1
 # An edge must explain this much, in nats a map.
 _WORTH = 0.3
 _DOUBT = 1e-3
@@ -28,7 +29,7 @@ def learn_grid_relations(worlds: Sequence[GridWorld]) -> dict[str, Array]:
     `touching` is that ratio for any two goals side by side. `extent` and `walled` are the maps' size and wall share.
     """
     count = max(len(world.spots) for world in worlds)
-    seen, chance = np.zeros((count, count, _FARTHEST + 1)), np.full(_FARTHEST + 1, 1e-9)
+    seen, chance = np.zeros((count, count, DISTANCES)), np.full(DISTANCES, 1e-9)
     for world in worlds:
         own, floor = np.arange(len(world.spots)), np.argwhere(~world.walls)
         seen[own[:, None], own, _apart(world.spots, world.spots)] += 1

@@ -25,7 +25,7 @@ class Size(msgspec.Struct, gc=False):
 def checked[T](value: Any, layout: type[T], place: object) -> T:
     try:
         return msgspec.convert(value, layout, strict=False)
-    except (msgspec.ValidationError, RecursionError) as error:
+    except (msgspec.ValidationError, RecursionError, UnicodeError) as error:
         raise fault(place, str(error)) from error
 
 

@@ -25,7 +25,7 @@ def kind_name(text: str) -> str:
     >>> [kind_name(text) for text in ("TVStand", "ArmChair", "fire_extinguisher", "KEYCHAIN")]
     ['tv stand', 'armchair', 'fire extinguisher', 'key chain']
     """
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", text).lower().split()
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", text.encode(errors="replace").decode()).lower().split()
     return _SPELLINGS.get("".join(words), " ".join(words))
 
 

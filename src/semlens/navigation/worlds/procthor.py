@@ -86,7 +86,10 @@ def read_assets(path: Path | None, houses: Path) -> Assets:
 def read_house(record: Any, assets: Assets, name: str, place: str) -> IndoorWorld:
     house = checked(record, _House, place)
     floor, things = _floor(house.rooms, place), list[Thing]()
-    _add(house.objects, None, "objects", assets, things, place)
+    try:
+        _add(house.objects, None, "objects", assets, things, place)
+    except RecursionError as error:
+        raise fault(place, "the children are nested too deeply", "objects") from error
     walls, height = {own.id: own for own in house.walls}, max(at.y for own in house.walls for at in own.polygon)
     if height <= EYE_HEIGHT:
         raise fault(place, f"the walls are {height} m high, and the camera is at {EYE_HEIGHT} m", "walls")

@@ -40,14 +40,15 @@ class _Map(msgspec.Struct):
 
 
 class _Place(msgspec.Struct):
-    name: str
+    name: str | int
     point: Annotated[list[Number], msgspec.Meta(min_length=2)]
 
 
 def read_yaml(path: Path) -> Any:
+    text = read_text(path, 2**24)
     try:
-        return yaml.safe_load(read_text(path, 2**24))
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        return yaml.safe_load(text)
+    except Exception as error:  # A tag, such as !!int, lets out whatever its conversion raises.
         raise fault(path, f"this is not valid YAML: {' '.join(str(error).split())}") from error
 
 
@@ -76,7 +77,7 @@ def read_map(path: Path) -> IndoorWorld:
     if (listed := path.with_name("objects.yaml")).is_file():
         places = checked(read_yaml(listed) or [], list[_Place], listed)
         signs = (BODY_HEIGHT, BODY_HEIGHT + _SIGN)
-        things = [Thing(kind_name(own.name), Box(own.point[0], own.point[1], _SIGN, _SIGN, *signs)) for own in places]
+        things = [Thing(kind_name(str(at.name)), Box(at.point[0], at.point[1], _SIGN, _SIGN, *signs)) for at in places]
     else:
         spots = np.argwhere(ndimage.distance_transform_cdt(bare.free) == _CLEARANCE)[:, ::-1] * STEP + bare.corner
         things = standing_things(spots, np.random.default_rng(zlib.crc32(free.tobytes())))
@@ -87,7 +88,7 @@ def _free(described: _Map, path: Path) -> Array:
     """The largest stretch of free pixels, with the bottom row first."""
     if described.free_thresh > described.occupied_thresh:
         raise fault(path, "it is above `occupied_thresh`", "free_thresh")
-    named = path.parent / described.image
+    named = path.parent / described.image.replace("\\", "/")
     # map_saver writes an absolute path, which no longer holds once the two files have moved.
     nearby = [place.with_name(named.name + ending) for place in (named, path) for ending in ("", ".gz") if named.name]
     if (image := next(filter(Path.is_file, nearby), None)) is None:
