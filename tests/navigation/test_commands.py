@@ -221,3 +221,16 @@ def test_views_appear_whole_or_not_at_all(tmp_path, monkeypatch):
         draw(3)
     assert sorted(own.name for own in tmp_path.iterdir()) == ["depth", "images", "instances.json"]
     assert len(list(tmp_path.rglob("*.png"))) == 2 * 2
+
+
+def test_an_agent_of_your_own_is_copied_to_workers():
+    class Circler:
+        def reset(self):
+            self.steps = 0
+
+        def act(self, observation):
+            self.steps += 1
+            return (0, 2, 1, 3)[self.steps // 3 % 4]
+
+    one, two = (semlens.nav_eval("grid:2", Circler(), max_steps=12, workers=n) for n in (1, 2))
+    assert one["spl"] == two["spl"] > 0
