@@ -1,26 +1,26 @@
 """`nav train`."""
 
+import math
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from semlens.core import InputError
+from semlens.core import InputError, RunError
 from semlens.navigation.agents.grid_lens import learn_grid_relations
 from semlens.navigation.agents.names import TRAINED
 from semlens.navigation.checkpoints import Checkpoint, Origin
 from semlens.navigation.envs import simulator
 from semlens.navigation.playing import check_seed
 from semlens.navigation.run_folder import RunFolder
-from semlens.navigation.simulation import Simulator
+from semlens.navigation.simulation import Goals, Simulator
 from semlens.navigation.worlds.grid import UNSEEN_GOALS
 from semlens.navigation.worlds.loading import File, Worlds
 from semlens.runtime import progress_bar
-from semlens.runtime.files import write_file
 
 STEPS = 1_000_000
 MAX_STEPS = 10**10
@@ -31,8 +31,8 @@ def nav_train(
     agent: str,
     out: File,
     *,
-    goals: Sequence[str] | None = None,
-    hold_out: Sequence[str] | None = None,
+    goals: Goals = None,
+    hold_out: Goals = None,
     steps: int | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
@@ -52,14 +52,13 @@ def nav_train(
         raise InputError(f"--steps is {steps}. Give from 1 to {MAX_STEPS:,}.")
     check_seed(seed)
     began, loaded = time.perf_counter(), simulator(worlds, 1, assets=assets, goals=goals)
-    held = simulator(loaded.worlds, 1, goals=hold_out).goals or ()
-    held = UNSEEN_GOALS if loaded.sort == "grid" and hold_out is None and not goals else held
+    held = UNSEEN_GOALS if loaded.sort == "grid" and hold_out is None and not loaded.goals else loaded.named(hold_out)
     present = {goal for world in loaded.worlds for goal in world.goals}
     targets = tuple(name for name in loaded.goals or loaded.names if name in present and name not in held)
     if not targets or not any(loaded.draw(world, np.random.default_rng(0)) for world in range(len(loaded.worlds))):
         raise InputError("No goal is left to train on: these worlds have none to search for, or all are held out.")
 
-    asked = {"seed": seed, "targets": targets, "chosen": bool(goals)}
+    asked = {"seed": seed, "targets": targets, "chosen": bool(loaded.goals)}
     origin = Origin(agent, loaded.sort, loaded.names, targets, tuple(world.digest for world in loaded.worlds), asked)
     if agent == "lens":
         known = _fit_lens(loaded, RunFolder(Path(out), origin), progress)
@@ -80,12 +79,12 @@ def _fit_lens(loaded: Simulator[Any], folder: RunFolder, progress: bool) -> Chec
         if found:
             return found
         if loaded.sort == "grid":
-            return folder.save(learn_grid_relations(loaded.worlds), [], folder.origin.goals)
+            return folder.finish(learn_grid_relations(loaded.worlds), [], folder.origin.goals)
         from semlens.navigation.agents.learning import learn_relations
 
         with progress_bar("Exploring worlds", len(loaded.worlds), progress) as advance:
             graph, met = learn_relations(loaded.worlds, folder.origin.goals, folder.origin.settings["seed"], advance)
-        return folder.save(graph, [], tuple(met))
+        return folder.finish(graph, [], met)
 
 
 def _train_learner(
@@ -114,15 +113,16 @@ def _train_learner(
         else:
             with progress_bar("Preparing", course.preparing, progress and course.preparing > 0) as advance:
                 course.prepare(advance)
-            folder.save(course.state(), log, None)
+            folder.save(course.state(), log)
         with progress_bar("Training", course.rounds, progress, course.rounds * len(log) // course.legs) as advance:
             for leg in range(len(log), course.legs):
-                log.append(course.leg(leg, advance))
-                folder.save(course.state(), log, None)
-                write_file(folder.path / "curves.png", plots.curves(origin.agent, log))
-        tensors = weights_of(learner)
-        if "counts" in tensors:
-            write_file(
-                folder.path / "graph.png", plots.graph(learner.shape.names, tensors["counts"], learner.shape.on_grid)
-            )
-        return folder.save(tensors, log, origin.goals)
+                log.append(row := course.leg(leg, advance))
+                if not all(map(math.isfinite, row.values())):
+                    raise RunError(
+                        f"{origin.agent} diverged by step {row['steps']:,}: its loss is not a finite number. "
+                        f"Give another --out, and a --set rate below {learner.settings.rate:g}."
+                    )
+                folder.show({"curves.png": plots.curves(origin.agent, log)})
+                folder.save(course.state(), log)
+        folder.show(learner.pictures())
+        return folder.finish(weights_of(learner), log, origin.goals)

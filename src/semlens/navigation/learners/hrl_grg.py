@@ -88,6 +88,12 @@ class HRLGRG(Hierarchy[GrgSettings]):
             losses["high"] = value_loss(self._value(self.high.online, now, now.subgoal), targets)
         return losses
 
+    def pictures(self) -> dict[str, bytes]:
+        from semlens.navigation.learners import plots
+
+        counts = self.counts.cpu().numpy()
+        return {"graph.png": plots.graph(self.shape.names, counts, self.shape.on_grid)} if counts[1:].any() else {}
+
     def _subgoals(self, seen: Any, rows: Array) -> Array:
         goals, valid = self.seen.goal[rows], self.seen.valid[rows]
         part = SimpleNamespace({name: own[self.tensor(rows)] for name, own in vars(seen).items()})
