@@ -12,9 +12,9 @@ from sklearn.pipeline import make_pipeline
 
 import semlens
 from semlens.augmentation.balancing import Balancer
-from semlens.augmentation.destination import filling
 from semlens.augmentation.examples import Example
 from semlens.core import InputError, RunError
+from semlens.runtime.destination import filling
 
 
 @pytest.fixture(scope="module")

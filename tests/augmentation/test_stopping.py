@@ -47,7 +47,7 @@ def stop(monkeypatch):
 @pytest.mark.parametrize("format", ["imagefolder", "parquet", "vqa"])
 def test_a_full_disk_loses_no_image(coco, tmp_path, made, stop, format):
     stop(OSError(errno.ENOSPC, "No space left on device"))
-    with pytest.raises(RunError, match=r"No space left on device\. Make room"):
+    with pytest.raises(RunError, match=r"No space left on device\. Free some"):
         semlens.augment(coco, tmp_path / "out", format=format)
     assert [path.name for path in (tmp_path / "out").iterdir()] == [".unfinished"]
     assert semlens.augment(coco, tmp_path / "out", format=format)["edited_images"]

@@ -153,7 +153,7 @@ def test_views_feed_augment_with_their_labels_and_depth(tmp_path):
     assert np.allclose(read_depth_map(rooms / "depth/000000.png") / 1000, view["depth"], atol=1e-3)
     semlens.augment(rooms / "instances.json", tmp_path / "probes", probes="logic,geometry", depth=rooms / "depth")
     assert sum(len(path.read_text().splitlines()) for path in (tmp_path / "probes").rglob("metadata.jsonl")) > 12
-    with pytest.raises(InputError, match="not an empty folder"):
+    with pytest.raises(semlens.SemlensError, match="already holds"):
         semlens.nav_views("houses:1", rooms)
 
 
@@ -202,7 +202,8 @@ def test_views_appear_whole_or_not_at_all(tmp_path, monkeypatch):
 
     def overtaken(*arguments):
         monkeypatch.undo()
-        draw(2)
+        with pytest.raises(semlens.SemlensError, match="Another process"):
+            draw(3)
         return semlens.view_scene(*arguments)
 
     def full(path, data):
@@ -211,14 +212,13 @@ def test_views_appear_whole_or_not_at_all(tmp_path, monkeypatch):
         write_file(path, data)
 
     monkeypatch.setattr("semlens.navigation.views.write_file", full)
-    with pytest.raises(InputError, match="No space left"):
+    with pytest.raises(semlens.SemlensError, match="No space left"):
         draw(3)
     assert not list(tmp_path.iterdir())
 
-    write_file(tmp_path / ".semlens-draft-killed/images/000000.png", b"")
+    write_file(tmp_path / ".partial/images/000007.png", b"")
     monkeypatch.setattr("semlens.navigation.views.view_scene", overtaken)
-    with pytest.raises(InputError, match="not an empty folder"):
-        draw(3)
+    draw(2)
     assert sorted(own.name for own in tmp_path.iterdir()) == ["depth", "images", "instances.json"]
     assert len(list(tmp_path.rglob("*.png"))) == 2 * 2
 

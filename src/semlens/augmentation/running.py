@@ -6,14 +6,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from semlens.augmentation import destination
 from semlens.augmentation.augmenter import balanced
 from semlens.augmentation.continuing import continued, work_store
 from semlens.augmentation.exports import named_format, open_writer
 from semlens.augmentation.job import plan
 from semlens.augmentation.manifest import FILE_NAME, Manifest
 from semlens.probes import PathLike, check_found
-from semlens.runtime import Crew, progress_bar
+from semlens.runtime import Crew, destination, progress_bar
 
 
 def augment(

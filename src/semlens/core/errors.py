@@ -4,6 +4,8 @@ import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 class SemlensError(Exception):
     """Something the user can put right. The message names the place, the cause and the fix."""
@@ -41,6 +43,6 @@ def writing(place: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno not in FULL:
             raise
         raise RunError(f"Cannot write {place}: {error.strerror}. Free some space and run this again.") from error

@@ -3,12 +3,9 @@
 import io
 import json
 import os
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -24,12 +21,12 @@ from semlens.navigation.worlds.indoor import IndoorWorld, Thing
 from semlens.navigation.worlds.kinds import SHAPES
 from semlens.navigation.worlds.loading import File, Worlds, load_worlds
 from semlens.runtime import progress_bar
+from semlens.runtime.destination import check_usable, filling
 from semlens.runtime.files import write_file
 
 MAX_VIEWS = 100_000
 # A view is the one with the most things, of this many at random.
 _TRIED = 4
-_DRAFT = ".semlens-draft-"
 
 
 def view_scene(world: IndoorWorld, start: Sequence[float], size: int = 512) -> tuple[Scene, dict[str, Array]]:
@@ -73,14 +70,14 @@ def nav_views(
     check_seed(seed)
     if not 1 <= count <= MAX_VIEWS:
         raise InputError(f"--count is {count}. Give from 1 to {MAX_VIEWS:,}.")
-    _check_empty(Path(out))
+    check_usable(Path(out))
     usable = (world for world in load_worlds(worlds, assets) if isinstance(world, IndoorWorld) and world.free.any())
     if not (loaded := list(islice(usable, count))):
         raise InputError("Views need indoor worlds with room to stand, and these are none.")
     rng, camera = np.random.default_rng(seed), Camera(loaded)
     numbers = {name: number for number, name in enumerate(camera.names)}
     images, annotations = list[dict[str, Any]](), list[dict[str, Any]]()
-    with _drafted(Path(out)) as folder, progress_bar("Drawing views", count, progress) as advance:
+    with filling(Path(out), "instances.json") as folder, progress_bar("Drawing views", count, progress) as advance:
         for number in range(count):
             world, name = loaded[index := number % len(loaded)], f"{number:06}.png"
             cells = rng.choice(np.argwhere(world.free), _TRIED)
@@ -99,27 +96,6 @@ def nav_views(
         coco = {"images": images, "annotations": annotations, "categories": categories}
         write_file(folder / "instances.json", json.dumps(coco).encode())
     return {"out": os.fspath(out), "images": count, "things": len(annotations)}
-
-
-def _check_empty(out: Path) -> None:
-    if out.exists() and (not out.is_dir() or any(out.glob("[!.]*"))):
-        raise InputError(f"{out} exists, and is not an empty folder. Choose another --out.")
-
-
-@contextmanager
-def _drafted(out: Path) -> Iterator[Path]:
-    """A hidden folder whose contents move into `out` once they are whole. Of two runs, the first to end wins."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=_DRAFT, dir=out) as draft:
-            yield Path(draft)
-            _check_empty(out)
-            for name in ("images", "depth", "instances.json"):
-                Path(draft, name).rename(out / name)
-    except OSError as error:
-        raise InputError(f"Cannot write in {out}: {error.strerror}. Choose another --out.") from error
-    for left in out.glob(f"{_DRAFT}*"):  # By a kill.
-        shutil.rmtree(left, ignore_errors=True)
 
 
 def _labels(entity: Entity) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from semlens.augmentation import destination
 from semlens.augmentation.priors.collecting import Collection, collect
 from semlens.augmentation.priors.figures import figures, top_answers
 from semlens.augmentation.priors.grouping import Groups, Mask, group
@@ -20,6 +19,7 @@ from semlens.augmentation.priors.writing import unlisted, write_side
 from semlens.augmentation.splits import shares_of
 from semlens.core import InputError
 from semlens.probes import PathLike
+from semlens.runtime import destination
 
 FILE_NAME = "resplit.json"
 FORMAT = 1

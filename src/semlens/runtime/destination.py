@@ -1,6 +1,5 @@
-"""The folder of an export, which gets all of it or nothing."""
+"""A new folder, which gets all of it or nothing."""
 
-import errno
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,17 +8,17 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from semlens.core import RunError
+from semlens.core.errors import FULL
 
 # What a stopped run had finished. It stays until the folder is filled.
 WORK = ".unfinished"
-_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def check_usable(folder: Path, source: Path) -> None:
+def check_usable(folder: Path, source: Path | None = None) -> None:
     """Refuse a folder where writing would replace files, or change what the input holds."""
     if folder.exists() and not folder.is_dir():
         raise RunError(f"--out {folder} is a file. Give a folder.")
-    if source.is_dir() and folder.resolve().is_relative_to(source.resolve()):
+    if source and source.is_dir() and folder.resolve().is_relative_to(source.resolve()):
         raise RunError(f"--out {folder} is inside the input {source}, and would become part of it. Choose another.")
     _check_empty(folder)
 
@@ -48,7 +47,7 @@ def filling(folder: Path, manifest: str) -> Iterator[Path]:
     except Timeout as error:
         raise RunError(f"Another process is writing in {folder}. Choose another --out.") from error
     except OSError as error:
-        fix = "Make room, and repeat the command" if error.errno in _FULL else "Choose another --out"
+        fix = "Free some space and run this again" if error.errno in FULL else "Choose another --out"
         raise RunError(f"Cannot write in {folder}: {error.strerror}. {fix}.") from error
 
 
