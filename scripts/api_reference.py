@@ -14,8 +14,9 @@ import semlens
 _OPENING = """# API reference
 
 All of these are attributes of `semlens`, and load what they need on first use. A function has the name of its command,
-and its options with `_` for `-`. What the user can put right is raised as a `SemlensError`. The [losses](losses.md),
-the [simulator](simulator.md) and the [HTTP API](serve.md#the-api) have pages of their own.
+and its options with `_` for `-`. Bad input raises a `SemlensError`, and a wrong keyword or type Python's `TypeError`.
+`progress=False` silences a long job. The [losses](losses.md), the [simulator](simulator.md) and the
+[HTTP API](serve.md#the-api) have pages of their own.
 """
 
 

@@ -17,7 +17,17 @@ if TYPE_CHECKING:
     from semlens.captions.agreement import caption_correlate
     from semlens.captions.scoring import caption_compare, caption_frequencies, caption_score
     from semlens.captions.systems import caption_systems
-    from semlens.core import Constraint, Formula, Probe, Scene, SemlensError
+    from semlens.core import (
+        Constraint,
+        Formula,
+        ImageError,
+        InputError,
+        ModelError,
+        Probe,
+        RunError,
+        Scene,
+        SemlensError,
+    )
     from semlens.knowledge.sources import knowledge_build, knowledge_show, load_knowledge
     from semlens.language import negate, parse
     from semlens.language.graphs import graph
@@ -46,10 +56,14 @@ __all__ = [
     "Describer",
     "Finder",
     "Formula",
+    "ImageError",
+    "InputError",
     "Marker",
+    "ModelError",
     "Probe",
     "ProbeDataset",
     "Riddler",
+    "RunError",
     "Scene",
     "SemlensError",
     "Storyteller",
@@ -116,7 +130,8 @@ _HOMES = {
     "captions.agreement": ("caption_correlate",),
     "captions.scoring": ("caption_compare", "caption_frequencies", "caption_score"),
     "captions.systems": ("caption_systems",),
-    "core": ("Constraint", "Formula", "Probe", "Scene", "SemlensError"),
+    "core": ("Constraint", "Formula", "Probe", "Scene"),
+    "core.errors": ("ImageError", "InputError", "ModelError", "RunError", "SemlensError"),
     "language": ("negate", "parse"),
     "language.graphs": ("graph",),
     "language.rewriting": ("rewrite",),

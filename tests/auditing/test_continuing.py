@@ -1,6 +1,7 @@
 import errno
 import random
 import shutil
+from dataclasses import replace
 
 import pytest
 from toy_world import logical, picture, read_rows, word_spotter
@@ -98,3 +99,18 @@ def test_a_full_disk_is_explained_and_loses_no_answer(coco, tmp_path, monkeypatc
         patch.setattr(run_folder, "write_results", full)
         calls(coco, tmp_path)
     assert calls(coco, tmp_path) == 0
+
+
+def test_a_run_continues_after_torchvision_is_installed(coco, tmp_path, caplog):
+    for processor in ("ImageProcessorPil 12ab", "ImageProcessor 12ab"):
+        model = semlens.load_model(word_spotter)
+        model.info = replace(model.info, preprocessing=processor)
+        assert semlens.audit(coco, model, tmp_path, limit=2)["model"]["preprocessing"] == processor
+    assert "torchvision" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["adapter_model.safetensors", "augment.json"])
+def test_no_report_is_put_in_a_model_or_an_export(coco, tmp_path, name):
+    (tmp_path / name).touch()
+    with pytest.raises(semlens.RunError, match=name):
+        semlens.audit(coco, word_spotter, tmp_path)

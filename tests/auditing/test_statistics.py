@@ -77,3 +77,8 @@ def test_rows_that_were_removed_or_sorted_are_not_misread(coco, tmp_path, change
     answers.write_text("\n".join(change(answers.read_text().splitlines())))
     with pytest.raises(semlens.SemlensError, match=message):
         semlens.compare(tmp_path, tmp_path)
+
+
+def test_two_images_that_move_alike_prove_nothing():
+    result = paired_difference([(4, 16), (8, 16)], [(0, 16), (4, 16)])
+    assert result["low"] < result["difference"] == -0.25 < 0 < result["high"]

@@ -23,7 +23,7 @@ def compare(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> di
     result = semlens.compare("before", "after")
     print(result["figures"]["contradiction_rate"]["difference"])
     """
-    folders = Path(first), Path(second)
+    folders = [own.parent if own.is_file() else own for own in map(Path, (first, second))]
     summaries = [run_folder.read_summary(folder) for folder in folders]
     keys: dict[Key, Key] = {}
     before, after = (_read(folder, keys) for folder in folders)
@@ -38,6 +38,7 @@ def compare(first: str | os.PathLike[str], second: str | os.PathLike[str]) -> di
             differences[key] = paired_difference(*zip(*used, strict=True))
     runs = [
         {"run": str(folder), "model": s["model"]["name"], "images": s["images"], "verdict": s["verdict"]}
+        | {"trained_on": s.get("trained_on", 0)}
         for folder, s in zip(folders, summaries, strict=True)
     ]
     return {

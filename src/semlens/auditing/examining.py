@@ -21,6 +21,7 @@ from semlens.reasoning import ConsistentView
 class Examined:
     """`screening` counts the questions that are in no row. `thumbnails` show the edits that met a contradiction."""
 
+    digest: str
     rows: list[Row]
     screening: int
     declined: Counter[str]
@@ -50,7 +51,7 @@ class Examiner:
         asked = view.asked.union(keyed(text, name) for name, edited in view.edits.items() for text in edited.asked)
         shown = {row.edit for group in judged if any(row.contradicts for row in group) for row in group if row.edit}
         thumbnails = {name: thumbnail(view.edits[name].picture()) for name in shown}
-        return Examined(rows, len(asked - {row.key for row in rows}), declined, thumbnails)
+        return Examined(view.photo.digest, rows, len(asked - {row.key for row in rows}), declined, thumbnails)
 
     def _probes(self, index: int, view: PhotoView, declined: Counter[str]) -> list[Probe]:
         sample, most = self._maker.samples[index], self._settings.questions_per_image

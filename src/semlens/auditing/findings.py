@@ -13,8 +13,9 @@ from semlens.formats import Sample
 
 
 class Findings:
-    def __init__(self, settings: Settings) -> None:
-        self.images = self.questions = self._screening = 0
+    def __init__(self, settings: Settings, learned: frozenset[str]) -> None:
+        self.images = self.questions = self._screening = self._trained_on = 0
+        self._learned = learned
         self.skipped: dict[str, str] = {}
         self.declined: Counter[str] = Counter()
         self.gallery = Gallery(len(settings.probes))
@@ -23,6 +24,7 @@ class Findings:
 
     def add(self, sample: Sample, result: Examined) -> None:
         self.images += 1
+        self._trained_on += result.digest in self._learned
         self.questions += len({row.key for row in result.rows})
         self._screening += result.screening
         self.declined += result.declined
@@ -43,6 +45,7 @@ class Findings:
             "verdict": decide(tally["figures"], threshold),
             "images": self.images,
             "skipped": len(self.skipped),
+            "trained_on": self._trained_on,
             "questions": self.questions,
             "seconds": round(seconds, 3),
             "answered": values["answered"],

@@ -73,7 +73,11 @@ def paired_difference(first: Sequence[tuple[float, int]], second: Sequence[tuple
     images, difference = len(first), float(rates[1] - rates[0])
     half = 2.0
     if images > 1:
-        half = _quantile(images) * math.sqrt(images / (images - 1) * ((influence[1] - influence[0]) ** 2).sum())
+        variance = images / (images - 1) * ((influence[1] - influence[0]) ** 2).sum()
+        # A few images may move alike by chance. Yet that many answers changed, and their number varies.
+        questions = totals.sum(1).max()
+        changed = abs(difference) * questions / (questions + 1)
+        half = _quantile(images) * math.sqrt(max(variance, changed * (1 - changed) / questions))
     return Difference(
         first=float(rates[0]),
         second=float(rates[1]),

@@ -30,7 +30,10 @@ _Done = tuple[Examined | str, tuple[str, bytes, float] | None]
 
 @dataclass(frozen=True)
 class Job:
-    """The first `count` samples are audited. The rest only show what is usual in the input."""
+    """The first `count` samples are audited. The rest only show what is usual in the input.
+
+    `learned` are the digests of the images that the model was trained on.
+    """
 
     source: Path
     samples: list[Sample]
@@ -38,10 +41,11 @@ class Job:
     settings: Settings
     tools: Tools
     progress: bool
+    learned: frozenset[str] = frozenset()
 
     def collect(self, results: Results, folder: Path, action: str = "Auditing") -> Findings:
         """Write the rows, and sum them up."""
-        findings, encoder = Findings(self.settings), msgspec.json.Encoder()
+        findings, encoder = Findings(self.settings, self.learned), msgspec.json.Encoder()
         bar = progress_bar(action, self.count, self.progress)
         with replacing(folder / run_folder.ANSWERS) as file, closing(results), bar as advance:
             for result, sample in zip(results, self.samples, strict=False):

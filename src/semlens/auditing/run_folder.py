@@ -15,13 +15,15 @@ from semlens.runtime import replacing, store
 # The version of summary.json and answers.jsonl together.
 FORMAT = 1
 ANSWERS, SUMMARY, REPORT = "answers.jsonl", "summary.json", "report.html"
+_PASSED_ON = ("adapter_model.safetensors", "model.safetensors", "augment.json")
 
 
 def check_usable(folder: Path) -> None:
-    """Refuse a folder whose results no store vouches for, since writing there would destroy them."""
+    """Refuse a folder whose results no store vouches for, since writing there would destroy them, and one that
+    is made to be passed on, since a report shows the images."""
     if folder.exists() and not folder.is_dir():
         raise RunError(f"--out {folder} is a file. Give a folder.")
-    taken = [name for name in (ANSWERS, SUMMARY, REPORT) if (folder / name).exists()]
+    taken = [name for name in (ANSWERS, SUMMARY, REPORT, *_PASSED_ON) if (folder / name).exists()]
     if taken and not (folder / store.FILE_NAME).exists():
         raise RunError(f"{folder} already holds {taken[0]}, from something else. Choose another --out.")
 

@@ -1,8 +1,10 @@
 """The audit: ask a model related questions about each image, and measure where its answers conflict."""
 
+import json
+import os
 import time
 from collections.abc import Callable, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -74,6 +76,7 @@ def audit(
     job = Job(source, plan.dataset.samples, taken(plan.dataset.samples, limit), settings, plan.tools, progress)
     if dry_run:
         return count_requests(_scanned(job, crew, None), served, ensemble_weight(model, ensemble))
+    job = replace(job, learned=_learned(model))
     return run_job(job, plan, partial(load_answerer, model, ensemble, **model_options), folder, crew, fail_above)
 
 
@@ -107,6 +110,14 @@ def run_job(
         }
         run_folder.write_results(folder, summary, render_report(summary, findings.gallery.examples()))
     return summary
+
+
+def _learned(model: Model) -> frozenset[str]:
+    """As `train` lists them beside a model."""
+    if isinstance(model, str | os.PathLike):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            return frozenset(json.loads(Path(model, "training/learned.json").read_bytes())["digests"])
+    return frozenset()
 
 
 def _scanned(job: Job, crew: Crew, store: RunStore | None) -> Job:

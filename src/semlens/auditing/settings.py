@@ -1,5 +1,6 @@
 """The settings of an audit, and the rule that a run folder belongs to one audit only."""
 
+import logging
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from semlens.core import RunError
 from semlens.probes import Plan, check_draw
 
 _LEAST_FOR_A_KIND = 16
+
+_log = logging.getLogger("semlens")
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,20 @@ class Settings:
         return cls(plan.kinds, questions, wording, seed, limit, plan.vocabulary, repair, *tools)
 
 
+def changes(stored: Mapping[str, Any], asked: Mapping[str, Any]) -> list[str]:
+    """The settings that differ. transformers resizes with Pillow until torchvision is installed, which is no change."""
+
+    def plain(name: str, value: Any) -> Any:
+        return value.replace("Pil ", " ") if name == "model_preprocessing" and value else value
+
+    return [name for name in stored if plain(name, stored[name]) != plain(name, asked.get(name))]
+
+
 def check_same_run(out: object, stored: Mapping[str, Any], asked: Mapping[str, Any]) -> None:
     """Refuse settings that differ from the stored ones. Only `repair` may change, and `limit` may grow."""
     # An older run lacks the settings that came later, which were then unset.
     stored = {name: None if value else value for name, value in asked.items()} | dict(stored)
-    changed = [name for name in stored if name not in ("limit", "repair") and stored[name] != asked.get(name)]
+    changed = [name for name in changes(stored, asked) if name not in ("limit", "repair")]
     if (asked["limit"] or math.inf) < (stored["limit"] or math.inf):
         changed.append("limit")
     if changed:
@@ -52,3 +64,5 @@ def check_same_run(out: object, stored: Mapping[str, Any], asked: Mapping[str, A
             f"{out} holds another run: its {name.replace('_', ' ')} is {stored[name]!r:.200}, not "
             f"{asked.get(name)!r:.200}. Choose another --out, or repeat that run's settings to continue it."
         )
+    if stored["model_preprocessing"] != asked["model_preprocessing"]:
+        _log.warning("torchvision was installed or removed, so pictures are resized a little otherwise and asked anew.")

@@ -39,6 +39,11 @@ app.add_typer(nav, name="nav")
 app.add_typer(watermark, name="watermark")
 
 
+@app.command(hidden=True, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def repair() -> None:
+    raise semlens.InputError("Repair is a way of answering. Use `semlens ask`, or `semlens audit --repair`.")
+
+
 def _print_version(asked: bool) -> None:
     if asked:
         print(f"semlens {semlens.__version__}")

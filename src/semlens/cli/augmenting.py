@@ -46,7 +46,7 @@ def augment(
 ) -> None:
     """Turn images, annotations or captions into labelled probes, for training or evaluation.
 
-    By default it makes every kind of probe that the input gives work to.
+    By default it makes every kind of probe that the input gives work to. Bare photos need semlens[vision].
 
     \b
     Example:

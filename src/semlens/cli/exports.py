@@ -12,7 +12,7 @@ def print_export(summary: dict[str, Any], out: Path) -> None:
     terminal = console()
     edited = f" and {counted(summary['edited_images'], 'edit')}" * bool(summary["edited_images"])
     terminal.print(
-        f"{counted(summary['questions'], 'question')} on {counted(summary['images'], 'image')}{edited}, "
+        f"{counted(summary['questions'], 'question')} from {counted(summary['images'], 'image')}{edited}, "
         f"{summary['seconds']:.1f} s"
     )
     kinds = table("Kind", "Images", "Questions", "Yes", "No")

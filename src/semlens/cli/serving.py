@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import semlens
-from semlens.cli.options import with_model_options
+from semlens.cli.options import Inpainter, with_model_options
 
 
 @with_model_options
@@ -19,7 +19,7 @@ def serve(
     port: Annotated[int, Option(metavar="N", help="0 takes a free one.")] = 8000,
     detector: Annotated[str | None, Option(metavar="M", help="Labels the images that come without objects.")] = None,
     depth: Annotated[str | None, Option(metavar="M", help="A depth model, for nearer and farther.")] = None,
-    inpainter: Annotated[str | None, Option(metavar="M", help="A model that fills in removed objects.")] = None,
+    inpainter: Inpainter = None,
     no_key: Annotated[bool, Option("--no-key", help="Let in anyone who can connect.")] = False,
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="Another name that the server goes by. It may be repeated.")

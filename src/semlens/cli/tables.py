@@ -33,6 +33,7 @@ def print_summary(summary: dict[str, Any], out: Path) -> None:
         f"{printable(summary['model']['name'])}: {_images(summary)}, "
         f"{summary['questions']:,} questions, {summary['seconds']:.1f} s"
     )
+    _print_trained_on(summary)
     repaired = summary["repaired"] is not None
     table = printing.table("", "Model", "95% interval", *["Repaired"] * repaired, "Always yes", "Always no")
     for title, rates, name in _lines(summary):
@@ -63,6 +64,7 @@ def print_comparison(result: dict[str, Any]) -> None:
         run = result[side]
         line = f"{side.capitalize()}: {run['run']} ({run['model']}, {run['verdict']['status']})"
         console.print(printable(line), soft_wrap=True)
+        _print_trained_on(run)
     console.print(f"{_images(result)} in common, {result['images_with_same_questions']:,} with the same questions")
     print_changes(result, "First", "Second")
 
@@ -94,6 +96,11 @@ def _lines(result: dict[str, Any]) -> list[tuple[str, dict[str, Any], str]]:
     for name, title in FIGURES.items():
         lines += [(title, result["figures"], name), *((f"  {printable(t)}", r, name) for t, r in under.get(name, ()))]
     return [(title, rates, name) for title, rates, name in lines if name in rates]
+
+
+def _print_trained_on(run: dict[str, Any]) -> None:
+    if count := run["trained_on"]:
+        printing.console().print(f"It was trained on {count:,} of these images, so it may do worse on others.")
 
 
 def _images(result: dict[str, Any]) -> str:

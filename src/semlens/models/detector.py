@@ -41,7 +41,7 @@ class Detections(NamedTuple):
 
 class Detector:
     def __init__(self, name: str, device: str) -> None:
-        with needing("vision", "A detector"):
+        with needing("vision", "Finding the objects in a picture"):
             import timm  # noqa: F401
         checkpoint = Checkpoint(name, ModelOptions(device=device))
         config = checkpoint.config

@@ -37,7 +37,7 @@ def referents(evidence: Evidence, declined: Counter[str]) -> list[Referent]:
         if thing.name not in askable or not (complete or is_one_thing(thing.name)):
             declined["not one distinct thing"] += 1
         elif not thing.clear or not thing.size:
-            declined["tiny, hidden or uncertain object"] += 1
+            declined["object too small or hidden to point at"] += 1
         else:
             rivals = _rivals(thing, things, complete)
             several = speaks_of(captions, thing.name, several=True) or (crowded and is_person(thing.name))
