@@ -1,29 +1,57 @@
 """Weighted regular expressions over word classes. A match costs the sum of its numbers and its words' costs.
 
 A pattern is a sequence of classes (`NOUN`), other patterns' names (`phrase`) and costs (`1.5`), with `|`,
-brackets, `?` and `*` as usual. It is compiled to Glushkov's automaton, in which each class written is a state.
+brackets, `?` and `*` as usual. It runs as Antimirov's automaton, in which a state is what is left to match. Only the
+states that some sentence reaches are built.
 """
 
 import re
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
 from math import inf
-from typing import NamedTuple
 
 # The classes that one word may have, each with its cost.
 Tags = Mapping[str, float]
 
-_START = 0
 # A reading this far behind the best one at the same word never wins.
 _BEAM = 9.0
 
 
-class _Piece(NamedTuple):
-    """The cost of matching nothing, and of entering and leaving at each state."""
+@dataclass(frozen=True, eq=False)
+class _Choice:
+    options: tuple[_Terms, ...]
+    repeats: bool = False
 
-    empty: float
-    first: dict[int, float]
-    last: dict[int, float]
+
+type _Terms = tuple[str | float | _Choice, ...]
+
+
+class _State:
+    def __init__(self, terms: _Terms, automaton: Automaton) -> None:
+        self._terms, self._automaton = terms, automaton
+
+    @cached_property
+    def moves(self) -> tuple[dict[str, dict[_State, float]], float]:
+        """Where each class leads and at what cost, and the cost of stopping here."""
+        arcs, least, waiting = dict[str, dict[_State, float]](), dict[_Terms, float](), [(self._terms, 0.0)]
+        while waiting:
+            terms, cost = waiting.pop()
+            if cost >= least.get(terms, inf):
+                continue
+            least[terms], rest = cost, terms[1:]
+            match terms[:1]:
+                case [float(price)]:
+                    waiting.append((rest, cost + price))
+                case [_Choice(options, repeats)]:
+                    waiting += ((option + (terms if repeats else rest), cost) for option in options)
+                    waiting += [(rest, cost)] * repeats
+                case [str(name)] if name.islower():
+                    waiting.append(((self._automaton.named(name), *rest), cost))
+                case [str(tag)]:
+                    arcs.setdefault(tag, {})[self._automaton.state(rest)] = cost
+        return arcs, least.get((), inf)
 
 
 class Automaton:
@@ -34,81 +62,56 @@ class Automaton:
     """
 
     def __init__(self, pattern: str, patterns: Mapping[str, str]) -> None:
-        self._patterns = patterns
-        self._classes = [""]
-        self._arcs: list[defaultdict[str, dict[int, float]]] = [defaultdict(dict)]
-        whole = self._join(_Piece(inf, {}, {_START: 0.0}), self._compile(pattern))
-        self._final = whole.last
+        self._patterns, self._states = patterns, dict[_Terms, _State]()
+        self._start = self.state((_parsed(pattern),))
+
+    def named(self, name: str) -> _Choice:
+        return _parsed(self._patterns[name])
+
+    def state(self, terms: _Terms) -> _State:
+        return self._states.setdefault(terms, _State(terms, self))
 
     def ends(self, words: Sequence[Tags], start: int = 0) -> dict[int, float]:
         """Every `end` for which `words[start:end]` matches, with the least cost of that."""
-        arcs, final = self._arcs, self._final
-        found = {start: final[_START]} if _START in final else {}
-        active = {_START: 0.0}
-        for end in range(start + 1, len(words) + 1):
-            tags, following = words[end - 1].items(), dict[int, float]()
+        found, active, end = {}, {self._start: 0.0}, start
+        while active:
+            tags = words[end].items() if end < len(words) else ()
+            limit, best, following = min(active.values()) + _BEAM, inf, dict[_State, float]()
             for state, cost in active.items():
-                onward = arcs[state]
+                if cost > limit:
+                    continue
+                arcs, stop = state.moves
+                if cost + stop < best:
+                    best = cost + stop
                 for tag, price in tags:
-                    if tag in onward:
-                        for target, step in onward[tag].items():
+                    if tag in arcs:
+                        for target, step in arcs[tag].items():
                             if (total := cost + price + step) < following.get(target, inf):
                                 following[target] = total
-            if not following:
-                break
-            limit = min(following.values()) + _BEAM
-            active = {state: cost for state, cost in following.items() if cost <= limit}
-            if exits := [cost + final[state] for state, cost in active.items() if state in final]:
-                found[end] = min(exits)
+            if best < inf:
+                found[end] = best
+            active, end = following, end + 1
         return found
 
     def cost(self, words: Sequence[Tags], start: int = 0) -> float:
         """The cost of matching from `start` to the last word; infinite if that cannot be done."""
         return self.ends(words, start).get(len(words), inf)
 
-    def _compile(self, pattern: str) -> _Piece:
-        return self._choice(deque(re.findall(r"[\w.]+|\S", pattern)))
 
-    def _choice(self, symbols: deque[str]) -> _Piece:
-        """Read alternatives up to a closing bracket or the end."""
-        options = [_Piece(0.0, {}, {})]
-        while symbols and (symbol := symbols.popleft()) != ")":
-            if symbol == "|":
-                options.append(_Piece(0.0, {}, {}))
-                continue
-            piece = self._choice(symbols) if symbol == "(" else self._single(symbol)
-            if symbols and symbols[0] in "?*":
-                if symbols.popleft() == "*":
-                    self._join(piece, piece)
-                piece = piece._replace(empty=0.0)
-            options[-1] = self._join(options[-1], piece)
-        return _Piece(
-            min(option.empty for option in options),
-            {state: cost for option in options for state, cost in option.first.items()},
-            {state: cost for option in options for state, cost in option.last.items()},
-        )
-
-    def _single(self, symbol: str) -> _Piece:
-        if symbol[0].isdigit():
-            return _Piece(float(symbol), {}, {})
-        if symbol.islower():
-            return self._compile(self._patterns[symbol])
-        self._classes.append(symbol)
-        self._arcs.append(defaultdict(dict))
-        state = len(self._classes) - 1
-        return _Piece(inf, {state: 0.0}, {state: 0.0})
-
-    def _join(self, left: _Piece, right: _Piece) -> _Piece:
-        for source, leaving in left.last.items():
-            for target, entering in right.first.items():
-                arcs = self._arcs[source][self._classes[target]]
-                arcs[target] = min(arcs.get(target, inf), leaving + entering)
-        return _Piece(
-            left.empty + right.empty,
-            _shifted(right.first, left.empty) | left.first,
-            _shifted(left.last, right.empty) | right.last,
-        )
+@cache
+def _parsed(pattern: str) -> _Choice:
+    return _choice(deque(re.findall(r"[\w.]+|\S", pattern)))
 
 
-def _shifted(costs: dict[int, float], by: float) -> dict[int, float]:
-    return {} if by == inf else {state: cost + by for state, cost in costs.items()}
+def _choice(symbols: deque[str]) -> _Choice:
+    """Read alternatives up to a closing bracket or the end."""
+    options: list[_Terms] = [()]
+    while symbols and (symbol := symbols.popleft()) != ")":
+        if symbol == "|":
+            options.append(())
+        elif symbol in "?*":
+            last = options[-1][-1:]
+            options[-1] = (*options[-1][:-1], _Choice((last,), True) if symbol == "*" else _Choice((last, ())))
+        else:
+            options[-1] += (_choice(symbols) if symbol == "(" else float(symbol) if symbol[0].isdigit() else symbol,)
+    return _Choice(tuple(options))

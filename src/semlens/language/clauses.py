@@ -35,6 +35,8 @@ _MARGIN, _SURE_MARGIN = 0.5, 1.8
 _STRAINED = 8.0
 # How much better a reading must be to show that the verb does not agree with its subject.
 _DISAGREEMENT = 3.5
+# A statement with an auxiliary starts at this cost, and none has less.
+LEAST_COST = -1.0
 _ASSERTED = {
     "any": "some",
     "anyone": "someone",
@@ -145,7 +147,7 @@ def read_statement(words: Words) -> Clause | None:
             if (auxiliary := words[end].lower()) in AUXILIARIES:
                 wrong = auxiliary in (_PLURAL if finite == "VS" else _SINGULAR)
                 total = cost + pattern(_predicate(auxiliary)).cost(classes, end + 1) + _DISAGREEMENT * wrong
-                candidates.append(Clause(auxiliary, words[:end], words[end + 1 :], total - 1))
+                candidates.append(Clause(auxiliary, words[:end], words[end + 1 :], total + LEAST_COST))
             for at in (
                 (end, end + 1) if "ADV" in classes[end] or classes[end].keys() & {"ALL", "NOT", "DEGREE"} else (end,)
             ):

@@ -6,13 +6,14 @@ from semlens.language.words import Words, tags
 
 _MAX_JOINTS = 16
 _CONNECTIVES = {"and": And, "but": And, "or": Or, "and/or": Or}
+_JOINING = frozenset([*_CONNECTIVES, ","])
 _OPENS_SUBJECT = frozenset(["THE", "THIS", "THESE", "A", "SOME", "IT", "THEY", "HERE"])
 
 
 def joints(words: Words) -> list[int]:
     """Where a clause might end: the last word of each run of commas and connectives."""
-    joining = [word == "," or word.lower() in _CONNECTIVES for word in words]
-    found = [at for at in range(1, len(words) - 1) if joining[at] and not joining[at + 1]]
+    joining = [at for at, word in enumerate(words) if word.lower() in _JOINING]
+    found = [at for at in joining if 0 < at < len(words) - 1 and at + 1 not in joining]
     return found if len(found) <= _MAX_JOINTS else []
 
 

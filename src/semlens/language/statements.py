@@ -1,11 +1,11 @@
 """Questions that ask after the truth of statements: "Is it true that there is a dog and the cat is not asleep?"."""
 
 import re
-from dataclasses import replace
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 from semlens.core import Atom, Formula, Not
-from semlens.language.clauses import AUXILIARIES, BE, Clause, Part, read_statement
+from semlens.language.clauses import AUXILIARIES, BE, LEAST_COST, Clause, Part, read_statement
 from semlens.language.coordination import split_clause
 from semlens.language.joints import between, joined, joints, opens_subject, pieces
 from semlens.language.noun_phrases import article, head_of
@@ -23,6 +23,25 @@ _SURE_CLAUSE = -6.0
 _RUN_ON = 20.0
 
 
+@dataclass(frozen=True)
+class _Statement:
+    """`denied` is whether its opening words deny the `clause`."""
+
+    clause: Clause
+    denied: bool
+
+    @cached_property
+    def formula(self) -> Formula[Part]:
+        formula = (split_clause(self.clause, stated=True) or Atom(self.clause)).substitute(_as_asked)
+        return Not(formula) if self.denied else formula
+
+    @cached_property
+    def lent_subject(self) -> Words:
+        """The subject that a following verb may take: none, if that verb could go on with an inner clause."""
+        inner = any("WHO" in tags(word) or "WHEN" in tags(word) for word in self.clause.predicate)
+        return () if inner else self.clause.subject
+
+
 def unframed(words: Words) -> tuple[Words, bool] | None:
     """What follows "Is it true that" or the like, and whether that opening denies it."""
     if (frame := _FRAME.match(join_words(words))) is None:
@@ -36,17 +55,15 @@ def parse_statements(words: Words) -> Formula[Part] | None:
         words = words[1:]
     if (cuts := _cheapest_cuts(words)) is None:
         return None
-    if cuts and unframed(words) and "," not in words:  # "It is false that A and B" may deny A, or both.
+    if cuts and "," not in words and unframed(words):  # "It is false that A and B" may deny A, or both.
         return None
     operands: list[Formula[Part]] = []
     subject: Words = ()
     for piece in pieces(words, cuts):
-        if (found := _stated(piece, subject)) is None:
+        if (statement := _stated(piece, subject)) is None:
             return None
-        clause, denied = found
-        subject = clause.subject
-        formula = (split_clause(clause, stated=True) or Atom(clause)).substitute(_as_asked)
-        operands.append(Not(formula) if denied else formula)
+        subject = statement.clause.subject
+        operands.append(statement.formula)
     return joined(words, cuts, with_referents(operands))
 
 
@@ -58,38 +75,39 @@ def _as_asked(clause: Clause) -> Part:
     return clause
 
 
-@lru_cache(maxsize=4096)
-def _stated(words: Words, subject: Words) -> tuple[Clause, bool] | None:
-    """One statement, and whether its opening words deny it. One that opens with a verb takes the `subject` given."""
+@lru_cache(maxsize=8192)
+def _stated(words: Words, subject: Words) -> _Statement | None:
+    """One statement. One that opens with a verb takes the `subject` given."""
     words, denied = unframed(words) or (words, False)
     if len(words) > 1 and words[0].lower() == "not" and words[1].lower() in listed("quantifiers"):  # "not all the ..."
         words, denied = words[1:], not denied
     verb = len(words) > 1 and (words[0].lower() in AUXILIARIES or likeliest(words[0]) == "VS")
     clause = read_statement((*subject, *words) if verb and subject != ("there",) else words)
-    return None if clause is None else (clause, denied)
+    return None if clause is None else _Statement(clause, denied)
 
 
 def _cheapest_cuts(words: Words) -> list[int] | None:
     """The joints at which whole statements meet: not the "and" of "the dog and the cat are asleep"."""
     best: dict[int, tuple[float, list[int], Words]] = {-1: (0.0, [], ())}
     for end in (*joints(words), len(words)) if words else ():
-        options = []
-        for start, (cost, ends, subject) in best.items():
+        # Short pieces go first, so that a long one which cannot win need not be read.
+        for start, (cost, ends, subject) in reversed(list(best.items())):
             piece = between(words, start, end)
-            if found := _stated(piece, subject):
-                clause = found[0]
-                sure = clause.auxiliary in piece or words[start - 1] == ","
-                price = clause.cost + _SURE_CLAUSE * sure + _RUN_ON * _runs_on(piece)
-                shareable = not any("WHO" in tags(word) or "WHEN" in tags(word) for word in clause.predicate)
-                options.append((cost + price, [*ends, end], clause.subject if shareable else ()))
-        if options:
-            best[end] = min(options)
+            run_on = _RUN_ON * _runs_on(piece)
+            if end in best and cost + run_on + _SURE_CLAUSE + LEAST_COST > best[end][0]:
+                continue
+            if statement := _stated(piece, subject):
+                sure = statement.clause.auxiliary in piece or words[start - 1] == ","
+                price = statement.clause.cost + _SURE_CLAUSE * sure + run_on
+                option = (cost + price, [*ends, end], statement.lent_subject)
+                best[end] = min(option, best.get(end, option))
     if len(words) not in best:
         return None
     cuts = best[len(words)][1][:-1]
     return None if any(map(_runs_on, pieces(words, cuts))) else cuts
 
 
+@lru_cache(maxsize=4096)
 def _runs_on(words: Words) -> bool:
     """Whether a connective in these words seems to open a new statement: "..., or this appears to be"."""
     for at in joints(words):

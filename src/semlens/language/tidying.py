@@ -1,6 +1,7 @@
 """A question as typed, reduced to its words."""
 
 import re
+from functools import lru_cache
 
 from semlens.language.words import Words, split_words
 
@@ -33,7 +34,7 @@ def tidied(question: str) -> str:
 def words_of(question: str) -> Words:
     """The words of a question; none if it is too long, or is more than one question."""
     words = split_words(tidied(question)) if len(question) <= 20 * MAX_WORDS else ()
-    several = any(word.endswith(("?", ";", ":", "!")) for word in words)
+    several = not {word[-1] for word in words}.isdisjoint("?;:!")
     return () if several or len(words) > MAX_WORDS else words
 
 
@@ -42,10 +43,13 @@ def spelled_out(text: str) -> str:
     >>> spelled_out("there's a dog and it can't swim")
     'there is a dog and it can not swim'
     """
+    if "'" not in text and "cannot" not in text.lower():
+        return text
     text = _SHORT_NOT.sub(lambda m: f"{_STEMS.get((m[1] or '').lower(), m[1] or m[2])} not", text)
     return _SHORT_BE.sub(lambda m: f"{m[1]}{m[2]} {'is' if m[3].lower() == 's' else 'are'}", text)
 
 
+@lru_cache(maxsize=4096)
 def sense(question: str) -> str:
     """What wordings of one plain question share, such as "Is there any beer?" and "is there beer"."""
     words = (word.lower() for word in words_of(spelled_out(question)))

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import groupby
 
 import msgspec
 
@@ -81,6 +82,7 @@ def is_known(word: str) -> bool:
     return any(word in _classes_in(section) for section in ("closed", "further", "phrases"))
 
 
+@lru_cache(maxsize=65536)
 def likeliest(word: str) -> str:
     """The commonest open class of a word, or else its first closed one."""
     classes = tags(word)
@@ -132,9 +134,11 @@ def _classes_in(section: str) -> dict[str, dict[str, float]]:
 
 @cache
 def _word_pattern() -> re.Pattern[str]:
-    phrases = "|".join(map(re.escape, sorted(_classes_in("phrases"), key=len, reverse=True)))
+    """Phrases are grouped by their first letter, so that a word is tried against few. A longer one goes first."""
+    groups = groupby(sorted(_classes_in("phrases"), reverse=True), key=lambda phrase: phrase[0])
+    phrases = "|".join(f"{first}(?:{'|'.join(re.escape(own[1:]) for own in group)})" for first, group in groups)
     return re.compile(
-        rf"""(?:{phrases})(?![\w'-])|"[^"]*"|“[^”]*”|\([^)]*\)|'[^']*'(?!\w)|(?:[^\s,]|(?<=\d),\d)+|,""", re.I
+        rf"""(?! )(?:{phrases})(?![\w'-])|"[^"]*"|“[^”]*”|\([^)]*\)|'[^']*'(?!\w)|(?:[^\s,]++|(?<=\d),\d)+|,""", re.I
     )
 
 
