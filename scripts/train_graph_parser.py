@@ -16,7 +16,7 @@ from pathlib import Path
 
 import torch
 from align_graphs import Example, aligned, joined, split_predicate
-from safetensors.torch import save_file
+from safetensors.numpy import save_file
 from torch import Tensor
 from torch.nn import functional
 
@@ -89,13 +89,25 @@ def targets(example: Example, tables: Tables) -> tuple[Tensor, ...]:
     )
 
 
+def first_weights(tables: Tables) -> dict[str, Tensor]:
+    """Embeddings are normal, and the rest is drawn as torch's layers draw it."""
+    shapes, weights = tables.shapes(), {}
+    for name, shape in shapes.items():
+        layer = name.partition(".")[0]
+        bound = shapes["reader.weight_hh_l0" if layer == "reader" else f"{layer}.weight"][1] ** -0.5
+        embeds = layer in ("words", "endings", "distances")
+        weights[name] = torch.randn(shape) * 0.2 if embeds else torch.empty(shape).uniform_(-bound, bound)
+    return {name: own.requires_grad_() for name, own in weights.items()}
+
+
 def loss(network: Network, batch: list[tuple[Tensor, ...]], hiding: Tensor) -> Tensor:
     columns = list(zip(*batch, strict=True))
     words, endings, classes, marks = map(torch.cat, columns[:4])
     pairs, linked, prepositions, verbs = map(torch.cat, columns[4:])
     states, marked = network.read(words.masked_fill(torch.rand(words.shape) < hiding[words], UNKNOWN), endings, classes)
     owners = torch.repeat_interleave(torch.tensor([len(own) for own in columns[4]]))
-    link, preposition, verb = network.relate(states, torch.cat([owners[:, None], pairs], dim=1))
+    joint, link = network.link(states, torch.cat([owners[:, None], pairs], dim=1))
+    preposition, verb = network.name(states[owners], joint)
     known = verbs.any(-1)
     return (
         functional.cross_entropy(marked.flatten(0, 1), marks.flatten(), reduction="sum")
@@ -129,28 +141,28 @@ def main() -> None:
     tables = make_tables(examples)
     by_length = defaultdict(list)
     for example in examples + longer(examples, rng):
-        item = (*tables.encode([example.words]), torch.tensor([example.marks]), *targets(example, tables))
+        item = (*map(torch.tensor, (*tables.encode([example.words]), [example.marks])), *targets(example, tables))
         by_length[len(example.words)].append(item)
     counts = Counter(word for example in examples for word in example.words)
     hiding = torch.tensor([0.0] + [HIDDEN + 1 / (2 + counts[word]) for word in tables.words])
 
-    network = Network(tables)
+    weights = first_weights(tables)
+    network = Network(tables, weights, torch.nn.Dropout(0.25))
     steps = args.epochs * sum(-(-len(alike) // BATCH) for alike in by_length.values())
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=steps, pct_start=0.1)
     for epoch in range(1, args.epochs + 1):
         shuffled = [rng.sample(alike, len(alike)) for alike in by_length.values()]
         batches = [alike[start : start + BATCH] for alike in shuffled for start in range(0, len(alike), BATCH)]
-        network.train()
         for batch in rng.sample(batches, len(batches)):
             optimiser.zero_grad()
             loss(network, batch, hiding).backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)
+            torch.nn.utils.clip_grad_norm_(weights.values(), 5.0)
             optimiser.step()
             schedule.step()
-        print(f"epoch {epoch}: exact match {exact_match(Parser(tables, network.eval()), held_out):.3f}", flush=True)
-        weights = {name: tensor.half() for name, tensor in network.state_dict().items()}
-        save_file(weights, args.out, {"format": "1", "tables": json.dumps(asdict(tables))})
+        saved = {name: tensor.detach().half().numpy() for name, tensor in weights.items()}
+        print(f"epoch {epoch}: exact match {exact_match(Parser(tables, saved), held_out):.3f}", flush=True)
+        save_file(saved, args.out, {"format": "1", "tables": json.dumps(asdict(tables))})
 
 
 if __name__ == "__main__":

@@ -1,3 +1,7 @@
+import subprocess
+import sys
+
+import numpy as np
 import pytest
 import tiny_models
 import torch
@@ -7,6 +11,7 @@ from hypothesis import strategies as st
 
 import semlens
 from semlens.language.graphs import caption_scenes
+from semlens.language.graphs.network import Network, Tables
 from semlens.models.seq2seq import Seq2Seq
 
 
@@ -54,6 +59,35 @@ def test_any_text_is_parsed_alike_alone_and_in_a_list(captions):
     together = semlens.graph(captions)
     assert [result["triples"] for result in together] == [semlens.graph(caption)["triples"] for caption in captions]
     assert all(all(triple) for result in together for triple in result["triples"])
+
+
+def test_captions_as_people_hold_them():
+    assert found("a goat in a cafe\u0301") == {"goat, in, caf\xe9"}
+    assert semlens.graph(iter(["a red goat"])) == [semlens.graph("a red goat")]
+    with pytest.raises(semlens.SemlensError, match=r"captions\[1\] is nan"):
+        semlens.graph(["a goat", float("nan")])
+
+
+def test_the_network_is_torch_s_lstm_on_either_kind_of_array():
+    torch.manual_seed(0)
+    tables = Tables(["goat"], ["have"], ["", "on"], {})
+    weights = {name: (torch.randn(shape) / 10).requires_grad_() for name, shape in tables.shapes().items()}
+    reader = torch.nn.LSTM(112, 128, num_layers=2, batch_first=True, bidirectional=True)
+    reader.load_state_dict({name: weights[f"reader.{name}"] for name in reader.state_dict()})
+    inputs, dropped = tables.encode([("a", "red", "goat"), ("goat", "on", "hay")]), []
+    trained = Network(tables, weights, lambda values: dropped.append(values) or values)
+    states, marks = trained.read(*map(torch.tensor, inputs))
+    torch.testing.assert_close(states, reader(dropped[0])[0])
+    plain = Network(tables, {name: own.detach().numpy() for name, own in weights.items()})
+    np.testing.assert_allclose(plain.read(*inputs)[1], marks.detach(), atol=1e-5)
+    joint, link = trained.link(states, torch.tensor([[0, 2, 1], [1, 0, 2]]))
+    sum(own.sum() for own in (marks, link, *trained.name(states, joint))).backward()
+    assert all(own.grad.any() for own in weights.values())
+
+
+def test_the_shipped_parser_loads_no_torch():
+    code = "import semlens, sys; semlens.graph('a red goat'); sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_a_long_caption_is_parsed_in_pieces_and_an_endless_one_refused():

@@ -1,7 +1,8 @@
 """The command `graph`."""
 
 import json
-from itertools import islice
+import sys
+from itertools import batched
 from pathlib import Path
 from typing import Annotated
 
@@ -30,9 +31,9 @@ def graph(
     Example:
       echo "two dogs sitting on a red sofa" | semlens graph
     """
-    lines = input_lines(file)
-    while captions := list(islice(lines, _LINES_AT_ONCE)):
-        for result in semlens.graph(captions, model):
+    typed = (file is None or str(file) == "-") and sys.stdin.isatty()
+    for captions in batched(input_lines(file), 1 if typed else _LINES_AT_ONCE, strict=False):
+        for result in semlens.graph(list(captions), model):
             related = {name for triple in result["triples"] for name in triple[::2]}
             alone = [[entity["name"]] for entity in result["entities"] if entity["name"] not in related]
             written = ", ".join(f"({', '.join(parts)})" for parts in result["triples"] + alone)

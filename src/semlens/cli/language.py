@@ -51,9 +51,12 @@ def parse(file: Questions = None, as_json: Json = False) -> None:
 
 
 def input_lines(file: Path | None) -> Iterator[str]:
-    from semlens.formats.text import read_lines
+    if file and str(file) != "-":
+        from semlens.formats.text import read_lines
 
-    lines = read_lines(file) if file and str(file) != "-" else io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig")
+        lines = read_lines(file)
+    else:
+        lines = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig")
     try:
         yield from (" ".join(line.replace("\0", "").split()) for line in lines)
     except UnicodeDecodeError as error:

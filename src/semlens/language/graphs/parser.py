@@ -2,23 +2,24 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import as_file, files
-from pathlib import Path
+from itertools import batched
 from typing import NamedTuple
 
-import torch
+import numpy as np
 from safetensors import safe_open
 
 from semlens.core import Entity, Relation, Scene
-from semlens.language.graphs.network import ATTRIBUTE, ENTITY, OUTSIDE, Network, Tables
+from semlens.core.frechet import Array
+from semlens.language.graphs.network import ATTRIBUTE, ENTITY, OUTSIDE, Network, Tables, sigmoid
 from semlens.language.words import Words, likeliest, tags, verb_base
 from semlens.models.normalising import with_digits
 
 WEIGHTS = "data/graph_parser.safetensors"
 
-_BATCH = 256
+_WORDS_AT_ONCE = 2048
 _LEAST_LIKELY = 0.15
 _ABSENT = frozenset(["no", "without", "neither"])
 _NOT = frozenset(["not", "n't", "never", "cannot"])
@@ -39,17 +40,9 @@ class _Link(NamedTuple):
 
 
 class Parser:
-    def __init__(self, tables: Tables, network: Network) -> None:
-        self._tables, self._network = tables, network
-
-    @classmethod
-    def load(cls, path: Path) -> Parser:
-        with safe_open(path, "pt") as file:
-            tables = Tables(**json.loads(file.metadata()["tables"]))
-            with torch.random.fork_rng(devices=[]):  # Building the layers must not disturb the caller's generator.
-                network = Network(tables)
-            network.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
-        return cls(tables, network.eval())
+    def __init__(self, tables: Tables, weights: Mapping[str, Array]) -> None:
+        self._tables = tables
+        self._network = Network(tables, {name: np.asarray(own, np.float32) for name, own in weights.items()})
 
     def scenes(self, sentences: Sequence[Words]) -> list[Scene]:
         """Sentences of one length run together, so nothing is padded."""
@@ -57,26 +50,28 @@ class Parser:
         for words in dict.fromkeys(filter(None, sentences)):
             by_length[len(words)].append(words)
         found: dict[Words, Scene] = {(): Scene()}
-        with torch.inference_mode():
-            for alike in by_length.values():
-                for start in range(0, len(alike), _BATCH):
-                    batch = alike[start : start + _BATCH]
-                    found.update(zip(batch, self._parse(batch), strict=True))
+        for length, alike in by_length.items():
+            for batch in batched(alike, max(1, _WORDS_AT_ONCE // length), strict=False):
+                found.update(zip(batch, self._parse(batch), strict=True))
         return [found[words] for words in sentences]
 
-    def _parse(self, batch: list[Words]) -> list[Scene]:
+    def _parse(self, batch: Sequence[Words]) -> list[Scene]:
         states, marks = self._network.read(*self._tables.encode(batch))
         names = [self._names(words, row) for words, row in zip(batch, marks.argmax(-1).tolist(), strict=True)]
         names = [[name for name in own if not _is_denied(words, name)] for words, own in zip(batch, names, strict=True)]
         pairs = [(i, a, b) for i, own in enumerate(names) for a in own for b in own if a.is_entity and a is not b]
         links: list[list[_Link]] = [[] for _ in batch]
         if pairs:
-            places = torch.tensor([(index, a.last, b.last) for index, a, b in pairs])
-            linked, prepositions, verbs = self._network.relate(states, places)
-            best = verbs.softmax(-1).topk(3)
-            outputs = (linked.sigmoid(), prepositions.argmax(-1), best.indices, best.values)
-            for (index, a, b), probability, *choice in zip(pairs, *(o.tolist() for o in outputs), strict=True):
-                if probability <= _LEAST_LIKELY or _is_denied_between(batch[index], a, b):
+            places = np.array([(index, a.last, b.last) for index, a, b in pairs])
+            joint, logits = self._network.link(states, places)
+            likely = np.flatnonzero((linked := sigmoid(logits)) > _LEAST_LIKELY)
+            prepositions, verbs = self._network.name(states[places[likely, 0]], joint[likely])
+            best = np.argsort(-verbs)[:, :3]
+            odds = np.exp(np.take_along_axis(verbs, best, 1) - verbs.max(1, keepdims=True))
+            outputs = (likely, linked[likely], prepositions.argmax(-1), best, odds)
+            for place, probability, *choice in zip(*(output.tolist() for output in outputs), strict=True):
+                index, a, b = pairs[place]
+                if _is_denied_between(batch[index], a, b):
                     continue
                 predicate = self._predicate(batch[index], *choice) if b.is_entity else "is"
                 links[index].append(_Link(a, predicate, b, probability))
@@ -106,8 +101,9 @@ class Parser:
 
 @cache
 def shipped() -> Parser:
-    with as_file(files("semlens.language").joinpath(WEIGHTS)) as path:
-        return Parser.load(path)
+    with as_file(files("semlens.language").joinpath(WEIGHTS)) as path, safe_open(path, "np") as file:
+        tables = Tables(**json.loads(file.metadata()["tables"]))
+        return Parser(tables, {name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
 
 
 def lemma(word: str) -> str:

@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import batched, islice
 from typing import Any, overload
 
 from semlens.core import Entity, InputError, ModelError, Relation, Scene
+from semlens.language.graphs.network import caption_words
+from semlens.language.graphs.parser import shipped
 
 MAX_CAPTION_LENGTH = 10_000
 # The prompt of the parsers that FACTUAL's authors publish.
@@ -31,7 +33,7 @@ def graph(captions: str | list[str], model: Model = None) -> Any:
     >>> graph("two dogs sitting on a red sofa")["triples"]
     [['dogs', 'is', '2'], ['sofa', 'is', 'red'], ['dogs', 'sit on', 'sofa']]
     """
-    texts = [captions] if isinstance(captions, str) else captions
+    texts = [captions] if isinstance(captions, str) or not isinstance(captions, Iterable) else list(captions)
     results = [
         {"caption": text, "triples": triples(scene), "entities": list(map(_described, scene.entities))}
         for text, scene in zip(texts, caption_scenes(texts, model), strict=True)
@@ -41,7 +43,9 @@ def graph(captions: str | list[str], model: Model = None) -> Any:
 
 def caption_scenes(captions: Sequence[str], model: Model = None) -> list[Scene]:
     """Each sentence is parsed by itself, so a thing that two sentences mention is two entities."""
-    for caption in captions:
+    for place, caption in enumerate(captions):
+        if not isinstance(caption, str):
+            raise InputError(f"captions[{place}] is {caption!r:.40}, which is not text. Fill it, or drop it.")
         if len(caption) > MAX_CAPTION_LENGTH:
             raise InputError(
                 f"The caption {caption[:40]!r}... has {len(caption):,} characters, over the limit of "
@@ -49,15 +53,8 @@ def caption_scenes(captions: Sequence[str], model: Model = None) -> list[Scene]:
             )
     split = [[sentence for sentence in _SENTENCE_END.split(caption) if sentence.strip()] for caption in captions]
     if model is None:
-        from semlens.language.graphs.network import caption_words
-        from semlens.language.graphs.parser import shipped
-
         parts = [
-            [
-                w[at : at + _LONGEST_SENTENCE]
-                for w in map(caption_words, own)
-                for at in range(0, len(w), _LONGEST_SENTENCE)
-            ]
+            [part for text in own for part in batched(caption_words(text), _LONGEST_SENTENCE, strict=False)]
             for own in split
         ]
         scenes, counts = iter(shipped().scenes([words for own in parts for words in own])), map(len, parts)
