@@ -120,6 +120,12 @@ def test_data_as_people_hold_it(wet):
     assert Program(PRIOR).solve({"Wet": wet}, {"Rain": WET.assign(wet=np.nan)}).rows("Rain") == [[7, 0.6], [8, 0.3]]
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_long_filter_and_a_vanishing_weight_are_solved():
+    program = Program("Rain(+X) = 1 . {X: " + "Wet(X) & " * 390 + "Wet(X)}\n1e-320: Rain(X) ^2")
+    assert program.solve({"Wet": ["a"]}, {"Rain": ["a", "b"]}).rows("Rain") == [["a", 1], ["b", 0]]
+
+
 def test_a_grounding_too_large_is_refused_beforehand_by_name():
     program = Program("1: !Link(A, B)\n2: Link(A, B) & Link(C, D) -> Link(A, B) | Far(C, D)", "my.psl", memory=1)
     with pytest.raises(
@@ -137,6 +143,9 @@ def test_a_grounding_too_large_is_refused_beforehand_by_name():
         (PRIOR, {"Wet": ["a"], "Rain": ["a"]}, {"Rain": ["a"]}, r"Rain\('a'\) is a target in"),
         (PRIOR, {"Wet": [("a", 1), ("a", 0.5)]}, {"Rain": ["a"]}, "is 1 in the data of Wet, and 0.5"),
         (PRIOR, {"Wet": {"a": 80}}, {"Rain": ["a"]}, "value 80"),
+        (PRIOR, {"Wet": {"a": [1]}}, {"Rain": ["a"]}, "no number"),
+        (PRIOR, {"Wet": [[["a"]]]}, {"Rain": ["a"]}, "a list or a mapping in column 1"),
+        ("Rain(+X) = 1e200 .", {}, {"Rain": ["a"]}, "coefficient is over"),
         (PRIOR, {"Wet": pd.DataFrame({"x": ["a", None]})}, {"Rain": ["a"]}, "empty cell"),
         (PRIOR, {"Wet": [("a", "b", 1)]}, {"Rain": ["a"]}, "1 arguments"),
         ("1: !Wet(Y) -> Rain(X)", {"Wet": ["a"]}, {"Rain": ["a"]}, "variable Y"),

@@ -72,6 +72,8 @@ def test_rules_end_where_the_next_begins_and_print_as_they_were_read(lines):
         ("A(X) <= |Y| .", "line 1, column 10", "not summed"),
         ("1: A(X) & X != Y -> B(X)", "line 1, column 4", "variable Y"),
         ("1: " + "(" * 99 + "A(X)" + ")" * 99, "line 1, column 55", "nested"),
+        ("1: A(X)\r# a comment\r2: A(X", "line 3, column 7", "expected ',' or ')'"),
+        pytest.param("1: " + "A(X) & " * 500 + "A(X)", "line 1, column 2811", "2,000 tokens", id="long"),
     ],
 )
 def test_an_error_gives_line_column_and_cause(text, place, cause):

@@ -1,6 +1,6 @@
 """Atoms from the caller: data frames, mappings and lists of rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -36,13 +36,15 @@ def as_columns(data: Any, name: str, arity: int, valued: bool = True) -> Columns
             f"{source} has {len(lists)} columns. Give one for each of its {arity} arguments, and perhaps the value."
         )
     for place, column in enumerate(lists[:arity], 1):
+        if not all(issubclass(kind, Hashable) for kind in set(map(type, column))):
+            raise InputError(f"{source} has a list or a mapping in column {place}. Give one constant a cell.")
         if any(
             constant is None or str(constant) in ("<NA>", "NaT") or constant != constant for constant in set(column)
         ):
             raise InputError(f"{source} has an empty cell in column {place}. Fill it, or drop the row.")
     try:
-        values = np.array(lists[arity], float) if lists[arity:] and valued else None
-    except (TypeError, ValueError) as error:
+        values = np.fromiter(lists[arity], float) if lists[arity:] and valued else None
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{source} has a value that is no number ({error}). Its last column is the value.") from error
     if values is not None and len(outside := np.flatnonzero(~((values >= 0) & (values <= 1)))):
         raise InputError(f"{source} has the value {values[outside[0]]:g} in row {outside[0] + 1}. Give 0 to 1.")

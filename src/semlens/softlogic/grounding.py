@@ -16,6 +16,7 @@ from semlens.softlogic.rules import Atom, Rule, Variable, evaluated, spelled
 MAX_JOINED_ROWS = 10**10
 # What grounding and solving hold at their peak, for a ground rule and for each target in one.
 _BYTES_A_RULE, _BYTES_A_TARGET = 160, 60
+_LARGEST_NUMBER = 1e30
 _GROUP, _LARGEST_DOMAIN = -1, 1 << 22
 
 
@@ -145,6 +146,8 @@ class _Grounder:
         counts = np.diff(matrix.indptr)
         if not (np.isfinite(offsets[counts > 0]).all() and np.isfinite(matrix.data).all()):
             raise InputError(f"{rule.place}: a coefficient is infinite. Guard an empty sum's size, as in @Max[1, |X|].")
+        if max(np.abs(own).max(initial=0) for own in (offsets[counts > 0], matrix.data)) > _LARGEST_NUMBER:
+            raise InputError(f"{rule.place}: a coefficient is over {_LARGEST_NUMBER:g}. Scale the rule down.")
         highest = offsets + np.bincount(everywhere.repeat(counts), np.maximum(matrix.data, 0), size)
         kept = np.flatnonzero((counts > 0) & ((highest > NOTHING) | (rule.kind == "equation")))
         bindings = {name: column[kept] for name, column in bindings.items()}

@@ -3,7 +3,6 @@
 import operator
 import re
 from collections.abc import Callable
-from functools import reduce
 from itertools import count
 from typing import Any
 
@@ -14,6 +13,8 @@ from semlens.softlogic.rules import Atom, Coefficient, Rule, Term, Variable, eva
 from semlens.softlogic.tokens import Token, Tokens
 
 MAX_WEIGHT = 1e12
+# A smaller weight counts as 0, since the solver divides by it.
+_LEAST_WEIGHT = 1e-100
 _MAX_TOKENS, _MAX_DEPTH = 2000, 50
 _COMPARISONS = {"==": "==", "!=": "!=", "-": "!=", "%": "%"}
 _RELATIONS = ("<=", ">=", "=")
@@ -68,6 +69,10 @@ def _constant(terms: _Sum) -> Coefficient:
     return total
 
 
+def _joined(kind: type[core.Junction[Atom]], parts: list[core.Formula[Atom]]) -> core.Formula[Atom]:
+    return kind(tuple(parts)) if parts[1:] else parts[0]
+
+
 class _Parser(Tokens):
     def __init__(self, text: str, source: str) -> None:
         super().__init__(text, source)
@@ -116,7 +121,7 @@ class _Parser(Tokens):
         if float(number.text) > MAX_WEIGHT:
             raise self.error(f"a weight is at most {MAX_WEIGHT:g}. Make this a hard rule", number)
         self.at += 2
-        return float(number.text)
+        return float(number.text) if float(number.text) >= _LEAST_WEIGHT else 0.0
 
     def _ending(self, weight: float | None) -> bool:
         token = self.peek()
@@ -192,7 +197,12 @@ class _Parser(Tokens):
         self.expect(f"{closing!r}", closing)
         return inner
 
+    def _check_length(self) -> None:
+        if self.at - self._began > _MAX_TOKENS:
+            raise self.error(f"a rule has at most {_MAX_TOKENS:,} tokens", self.peek())
+
     def _atom(self, may_sum: bool = False) -> Atom:
+        self._check_length()
         if self.peek().kind != "name" or self.peek(1).kind != "(":
             if self.peek().kind not in ("name", "constant"):
                 raise self.unexpected("an atom such as Knows(A, B)")
@@ -246,8 +256,7 @@ class _Parser(Tokens):
                 terms = _scaled(other, operator.mul, _constant(terms))
 
     def _factor(self) -> _Sum:
-        if self.at - self._began > _MAX_TOKENS:
-            raise self.error(f"a rule has at most {_MAX_TOKENS:,} tokens", self.peek())
+        self._check_length()
         sign = -1.0 if self.accept("-") else 1.0
         if number := self.accept("number"):
             return [(sign * float(number.text), None)]
@@ -275,7 +284,7 @@ class _Parser(Tokens):
             part = self._bracketed(self._filter) if self.accept("(") else core.Atom(self._atom())
             alternatives[-1].append(~part if negated else part)
             if not (joint := self.accept("&", "|", "||")):
-                return reduce(operator.or_, (reduce(operator.and_, parts) for parts in alternatives))
+                return _joined(core.Or, [_joined(core.And, parts) for parts in alternatives])
             alternatives += [[]] * (joint.kind != "&")
 
     def _check(self, rule: Rule) -> None:

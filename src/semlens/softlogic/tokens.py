@@ -28,6 +28,7 @@ class Token(NamedTuple):
 
 class Tokens:
     def __init__(self, text: str, source: str) -> None:
+        text = re.sub(r"\r\n?", "\n", text)
         self.text, self.source, self.at = text, source, 0
         self._all: list[Token] = []
         position, line, end = 0, 1, Token("end", "", 0, 1)
