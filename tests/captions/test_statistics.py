@@ -71,8 +71,13 @@ def test_any_metric_is_correlated_with_every_rating(tmp_path):
     flat = f"{tmp_path}/own.py:flat"
     found = semlens.caption_correlate(path, metrics=["bleu1", short, flat], columns="mine", resamples=100)["metrics"]
     scores = [item["bleu1"] for item in semlens.caption_score(path)["items"] for _ in range(3)]
-    tau = found["bleu1"]["tau_c"]
-    assert tau["value"] == pytest.approx(stats.kendalltau(scores, [n for own in ratings for n in own], variant="c")[0])
+    tau, points = found["bleu1"]["tau_c"], (scores, [n for own in ratings for n in own])
+    expected = [
+        *(stats.kendalltau(*points, variant=kind) for kind in "cb"),
+        stats.pearsonr(*points),
+        stats.spearmanr(*points),
+    ]
+    assert [own["value"] for own in found["bleu1"].values()] == pytest.approx([own[0] for own in expected])
     assert tau["low"] < tau["value"] < tau["high"]
     assert found["short"] == found["mine"]
     assert found[flat]["pearson"] == {"value": None, "low": None, "high": None}
