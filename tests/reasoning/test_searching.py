@@ -1,7 +1,12 @@
 import itertools
 import json
 import os
+import signal
 import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +15,7 @@ from toy_world import picture, seen
 
 import semlens
 from semlens.core import InputError, RunError
+from semlens.reasoning.searching import indexing
 
 PHOTOS = {
     "dog.png": ["dog"], "both.png": ["dog", "cat"], "sub/cat.png": ["cat"], "rain.png": ["dog", "umbrella"],
@@ -87,6 +93,54 @@ def test_an_interrupted_index_can_be_searched_and_continues(eyes, folder, tmp_pa
     assert semlens.index(folder, tmp_path / "index", tiring)["added"] == 3
 
 
+def tables(index):
+    with closing(sqlite3.connect(index / "index.sqlite")) as db:
+        return [sorted(db.execute(f"SELECT * FROM {name}")) for name in ("settings", "files", "scenes")]
+
+
+def test_workers_make_the_same_index(eyes, command, monkeypatch, folder, tmp_path):
+    def describer(*arguments, **settings):
+        toy_eyes.install(pytest.MonkeyPatch(), os.environ["XDG_CACHE_HOME"])
+        return semlens.Describer(*arguments, **settings)
+
+    for name in ("a-bad.jpg", "b-bad.jpg"):
+        (folder / name).write_text("no picture")
+    (folder / "c-lost.png").symlink_to("nowhere")
+    (folder / "copy.png").write_bytes((folder / "both.png").read_bytes())
+    alone = semlens.index(folder, tmp_path / "alone", "none")
+    monkeypatch.setattr(indexing, "Describer", describer)
+    _, printed, _ = command("index", folder, "--out", tmp_path / "two", "--model", "none", "--workers", 2, "--json")
+    assert json.loads(printed) | {"seconds": 0} == alone | {"seconds": 0} and alone["skipped"] == 3
+    assert tables(tmp_path / "two") == tables(tmp_path / "alone") and eyes.calls == 5
+
+
+KILLED = """
+import os, signal, sys, pytest, semlens, toy_eyes
+
+eyes = toy_eyes.install(pytest.MonkeyPatch(), os.environ["XDG_CACHE_HOME"])
+toy_eyes.Detector.found = property(lambda _: eyes.calls == 3 and signal.raise_signal(signal.SIGKILL))
+semlens.index(*sys.argv[1:], "none")
+"""
+
+
+def test_a_killed_index_keeps_its_work(eyes, folder, tmp_path):
+    out, tests = tmp_path / "index", Path(toy_eyes.__file__).parent
+    assert subprocess.run([sys.executable, "-c", KILLED, folder, out], cwd=tests).returncode == -signal.SIGKILL
+    assert semlens.index(folder, out, "none")["added"] == eyes.calls == 3
+    semlens.index(folder, tmp_path / "whole", "none")
+    assert tables(out) == tables(tmp_path / "whole")
+
+
+def test_a_second_writer_is_refused(eyes, command, folder, tmp_path):
+    def intruding(image, prompt):
+        errors.append(command("index", folder, "--out", tmp_path / "index", "--model", "none")[2])
+        return ""
+
+    errors = []
+    assert semlens.index(folder, tmp_path / "index", intruding)["added"] == 5
+    assert "Another process is indexing" in errors[0]
+
+
 def test_another_folder_or_model_is_refused_and_a_moved_folder_is_not(eyes, folder, tmp_path):
     semlens.index(folder, out := tmp_path / "index", "none")
     with pytest.raises(RunError, match="is the index of"):
@@ -124,6 +178,8 @@ def test_format_1_opens_and_a_later_one_is_refused(eyes, tmp_path):
 
 
 def test_the_commands(eyes, command, folder, tmp_path):
+    assert "holds no index" in command("find", tmp_path, "a dog")[2]
+    (tmp_path / "index.sqlite").touch()  # As a kill may leave it.
     assert "holds no index" in command("find", tmp_path, "a dog")[2]
     out = tmp_path / "index"
     assert "holds 5 images" in command("index", folder, "--out", out, "--model", "none")[1]

@@ -1,13 +1,14 @@
 """The commands `describe`, `index` and `find`."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import semlens
-from semlens.cli.options import Device, Encoder, Json, Knowledge, Top, with_model_options
+from semlens.cli.options import Device, Encoder, Json, Knowledge, Ray, Top, WorkerGpus, Workers, with_model_options
 from semlens.cli.printing import console, counted, print_results, print_skipped, printable
 from semlens.core import InputError
 
@@ -102,6 +103,9 @@ def index(
     detector: _Detector = None,
     encoder: Encoder = None,
     knowledge: Knowledge = None,
+    workers: Workers = 1,
+    ray: Ray = None,
+    worker_gpus: WorkerGpus = 0,
     as_json: Json = False,
     **model_options: Any,
 ) -> None:
@@ -112,7 +116,12 @@ def index(
       semlens index photos/ --out photos.index/
     """
     settings = {"detector": detector, "encoder": encoder, "knowledge": knowledge, **model_options}
-    summary = semlens.index(folder, out, model, progress=True, **settings)
+    settings |= {"workers": workers, "ray": ray, "worker_gpus": worker_gpus}
+    try:
+        summary = semlens.index(folder, out, model, progress=True, **settings)
+    except KeyboardInterrupt:
+        print("Stopped. Finished images are saved, and the same command continues.", file=sys.stderr)
+        raise Exit(130) from None
     if as_json:
         print(json.dumps(summary))
         return

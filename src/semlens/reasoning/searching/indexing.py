@@ -4,9 +4,11 @@ import hashlib
 import os
 import time
 from collections import defaultdict
-from functools import partial
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PIL.Image import Image
 
@@ -22,7 +24,7 @@ from semlens.reasoning.describing.revising import revise
 from semlens.reasoning.describing.running import Describer
 from semlens.reasoning.searching.catalogue import SEVERAL
 from semlens.reasoning.searching.store import Entry, IndexStore, open_index
-from semlens.runtime import progress_bar
+from semlens.runtime import Crew, progress_bar
 
 # No model looks at more, and a large JPEG decodes several times faster to this size.
 _DECODED_EDGE = 1024
@@ -30,6 +32,41 @@ _DECODED_EDGE = 1024
 _HINT, _GUESS, _LEAST = 0.45, 0.5, 0.04
 
 type _Stamps = dict[str, tuple[int, int]]
+# A file's name and digest, with its content or what came of that.
+type _Task = tuple[str, str, bytes]
+type _Done = tuple[str, str, _Described | ImageError]
+
+
+class _Described(NamedTuple):
+    entry: Entry
+    models: dict[str, Any]
+
+
+class _Reader:
+    """Describes files, here or in a worker. It loads its models when they are first needed."""
+
+    def __init__(self, load: Callable[[], Describer], detector: str) -> None:
+        self._describer, self._detector = cache(load), detector
+
+    def __call__(self, task: _Task) -> _Done:
+        name, digest, data = task
+        try:
+            return name, digest, _Described(entry_of(decode(data, _DECODED_EDGE), self._describer()), self.models)
+        except ImageError as error:
+            return name, digest, error
+
+    @cached_property
+    def models(self) -> dict[str, Any]:
+        """As an index's settings name them."""
+        eyes = self._describer().eyes
+        return {
+            "model": eyes.model.info.name if eyes.model else "none",
+            "detector": self._detector,
+            "encoder": eyes.encoder.origin[0],
+            "encoder_revision": eyes.encoder.origin[1],
+            "encoder_identity": eyes.encoder.identity,
+            "searched": sorted(eyes.spotter.searched),
+        }
 
 
 def index(
@@ -40,6 +77,9 @@ def index(
     detector: str | None = None,
     encoder: str | None = None,
     knowledge: Sources = None,
+    workers: int = 1,
+    ray: str | None = None,
+    worker_gpus: float = 0,
     progress: bool = False,
     **model_options: Any,
 ) -> dict[str, Any]:
@@ -47,7 +87,7 @@ def index(
 
     Returns the counts of `images` in the index, and of those `added`, `removed` and `skipped`.
     """
-    started, root = time.perf_counter(), Path(folder)
+    started, root, crew = time.perf_counter(), Path(folder), Crew(workers, ray, worker_gpus)
     if not root.is_dir():
         raise InputError(f"{folder} is not a folder. Give the folder that holds the images.")
     if not (files := {image_sample(path, root).name: path for path in files_below(root) if is_image(path)}):
@@ -55,35 +95,22 @@ def index(
             f"{folder} holds no images, in it or below it. Give a folder of JPEG, PNG, WebP or TIFF files."
         )
     load = partial(Describer, model, detector=detector, encoder=encoder, knowledge=knowledge, **model_options)
-    describer, added, skipped = None, 0, dict[str, str]()
+    start = partial(_Reader, load, detector or DEFAULT_DETECTOR)
     with open_index(Path(out), writing=True) as store:
-        stored = store.stamps()
-        stamps = {name: _stamp(path) for name, path in files.items()}
+        stored, stamps = store.stamps(), {name: _stamp(path) for name, path in files.items()}
         _check_folder(store, root, stored, stamps)
         # Options that are spelled as before need no check, and so no model, if nothing is new.
         spelled = [
             os.fspath(own) if isinstance(own, str | os.PathLike) else own and "?" for own in (model, detector, encoder)
         ]
-        agree = partial(_agree, store, detector or DEFAULT_DETECTOR, bool(stored))
+        here = start()
         if stored and spelled != store.settings().get("options"):
-            agree(describer := load())
+            _agree(store, here.models)
         store.update(folder=str(root.resolve()), options=spelled)
-        changed = sorted(name for name in files if stamps[name] != stored.get(name))
+        changed = {name: files[name] for name in sorted(files) if stamps[name] != stored.get(name)}
+        describe = partial(crew.map, (lambda: here) if crew.alone else start)
         with progress_bar("Indexing", len(files), progress, len(files) - len(changed)) as advance:
-            for name in changed:
-                try:
-                    data = read_bytes(files[name])
-                    digest, entry = hashlib.sha256(data).hexdigest(), None
-                    if not store.has(digest):
-                        picture = decode(data, _DECODED_EDGE)
-                        if not describer:
-                            agree(describer := load())
-                        entry = entry_of(picture, describer)
-                    store.put(name, stamps[name], digest, entry)
-                    added += 1
-                except ImageError as error:
-                    skipped[name] = str(error)
-                advance()
+            skipped = _take_in(store, changed, stamps, describe, advance)
         if len(skipped) == len(files):
             name, reason = next(iter(skipped.items()))
             raise InputError(f"No image in {folder} can be used. The first is {name}: {reason}.")
@@ -91,12 +118,46 @@ def index(
         store.remove(gone)
     return {
         "images": len(files) - len(skipped),
-        "added": added,
+        "added": len(changed) - len(skipped),
         "removed": len(gone),
         "skipped": len(skipped),
         "skipped_images": [{"image": name, "reason": reason} for name, reason in skipped.items()],
         "seconds": round(time.perf_counter() - started, 2),
     }
+
+
+def _take_in(
+    store: IndexStore,
+    files: dict[str, Path],
+    stamps: _Stamps,
+    describe: Callable[[Iterator[_Task]], Generator[_Done]],
+    advance: Callable[[], None],
+) -> dict[str, str]:
+    """Returns why each file that cannot be used was skipped. Only this process writes."""
+    skipped = {}
+
+    def unseen() -> Iterator[_Task]:
+        for name, path in files.items():
+            try:
+                data = read_bytes(path)
+            except ImageError as error:
+                skipped[name] = str(error)
+            else:
+                if not store.has(digest := hashlib.sha256(data).hexdigest()):
+                    yield name, digest, data
+                    continue
+                store.put(name, stamps[name], digest, None)
+            advance()
+
+    with closing(describe(unseen())) as results:
+        for name, digest, result in results:
+            if isinstance(result, ImageError):
+                skipped[name] = str(result)
+            else:
+                _agree(store, result.models)
+                store.put(name, stamps[name], digest, result.entry)
+            advance()
+    return dict(sorted(skipped.items()))
 
 
 def entry_of(picture: Image, describer: Describer) -> Entry:
@@ -138,15 +199,16 @@ def _check_folder(store: IndexStore, root: Path, stored: _Stamps, stamps: _Stamp
         raise RunError(f"{store.folder} is the index of {earlier}. Choose another --out, or put both in one folder.")
 
 
-def _agree(store: IndexStore, detector: str, has_scenes: bool, describer: Describer) -> None:
+def _agree(store: IndexStore, models: dict[str, Any]) -> None:
     """Scenes from different models cannot be ranked together."""
-    eyes, stored = describer.eyes, store.settings() if has_scenes else {}
-    name, revision = eyes.encoder.origin
-    own = {"model": eyes.model.info.name if eyes.model else "none", "detector": detector, "encoder": name}
-    for option, value in own.items():
-        if stored.get(option, value) != value:
+    if models.items() <= (settings := store.settings()).items():
+        return
+    stored = models | (settings if store.stamps() else {})
+    for option in ("model", "detector", "encoder"):
+        if stored[option] != models[option]:
             raise RunError(f"{store.folder} was made with --{option} {stored[option]}. Give that, or another --out.")
-    if stored.get("encoder_identity", eyes.encoder.identity) != eyes.encoder.identity:
-        raise RunError(f"The weights of {name} have changed since {store.folder} was made. Choose another --out.")
-    identity = {"encoder_revision": revision, "encoder_identity": eyes.encoder.identity}
-    store.update(**own, **identity, searched=sorted(eyes.spotter.searched))
+    if stored["encoder_identity"] != models["encoder_identity"]:
+        raise RunError(
+            f"The weights of {models['encoder']} have changed since {store.folder} was made. Choose another --out."
+        )
+    store.update(**models)

@@ -3,11 +3,12 @@
 import json
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
 from semlens.core import RunError
@@ -86,23 +87,31 @@ class IndexStore:
 
 @contextmanager
 def open_index(folder: Path, writing: bool = False) -> Iterator[IndexStore]:
-    path, db = folder / FILE_NAME, None
+    """It has one writer at a time, and any number of readers meanwhile."""
+    path = folder / FILE_NAME
+    absent = RunError(f"{folder} holds no index. Make one with: semlens index PHOTOS --out {folder}")
     if not (writing or path.is_file()):
-        raise RunError(f"{folder} holds no index. Make one with: semlens index PHOTOS --out {folder}")
-    try:
+        raise absent
+    with ExitStack() as stack:
         if writing:
-            folder.mkdir(parents=True, exist_ok=True)
-        db = sqlite3.connect(path, timeout=60)
-        (version,) = db.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT:
-            raise RunError(f"{folder} was written by a newer semlens (format {version}). Upgrade semlens.")
-        if writing and not version:
-            db.executescript(_SCHEMA)
-        yield IndexStore(folder, db)
-    except (sqlite3.DatabaseError, FileExistsError, NotADirectoryError, PermissionError) as error:
-        raise RunError(
-            f"Cannot use {path}: {error}. Check the folder and the free space, or choose another."
-        ) from error
-    finally:
-        if db:
-            db.close()
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(FileLock(folder / ".lock", timeout=0))
+            except Timeout as error:
+                raise RunError(f"Another process is indexing into {folder}. Wait, or choose another --out.") from error
+            except OSError as error:
+                raise RunError(f"Cannot write in {folder}: {error.strerror}. Choose another --out.") from error
+        try:
+            db = stack.enter_context(closing(sqlite3.connect(path, timeout=60)))
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT:
+                raise RunError(f"{folder} was written by a newer semlens (format {version}). Upgrade semlens.")
+            if not version:
+                if not writing:
+                    raise absent
+                db.executescript(_SCHEMA)
+            yield IndexStore(folder, db)
+        except sqlite3.DatabaseError as error:
+            raise RunError(
+                f"Cannot use {path}: {error}. Check the folder and the free space, or choose another."
+            ) from error
