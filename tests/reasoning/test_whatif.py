@@ -12,6 +12,7 @@ from PIL import Image
 import semlens
 from semlens.core import Entity, InputError, Relation, Scene
 from semlens.formats.clevr import BLOCK_VALUES
+from semlens.reasoning.whatif import answering
 from semlens.reasoning.whatif.parsing import keywords
 
 KINDS = ("size", "color", "material", "shape")
@@ -239,6 +240,23 @@ def test_garbled_texts_and_programs_are_answered_or_refused_and_never_crash():
             except InputError:
                 results.append(None)
     assert 30 < sum(own is not None for own in results) < 500
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Add 1000 cubes. How many things are red or not red?", "takes over"),
+        ("Add 1000 cubes. How many things are left of a thing?", "takes over"),
+        ("Add 1000 cubes. " * 2, "2,000 new things"),
+        (f"How many things are {' or '.join(['red and small'] * 14)}?", "too many ways"),
+        (f"[{'9' * 5000}]", "not valid JSON"),
+    ],
+    ids=["cases", "pairs", "things", "parses", "digits"],
+)
+def test_what_would_take_too_long_gets_a_message(monkeypatch, text, message):
+    monkeypatch.setattr(answering, "MOST_SECONDS", 0.2)
+    with pytest.raises(InputError, match=message):
+        answer(text)
 
 
 def test_clevr_programs_run_in_both_spellings_and_steps_are_programs():

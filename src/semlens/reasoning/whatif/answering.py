@@ -1,5 +1,6 @@
 """An answer stands only if every reading of the text gives it, however what is open is settled."""
 
+import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from semlens.reasoning.whatif.possibilities import Case, cases
 from semlens.reasoning.whatif.program import NoMatch, Program
 from semlens.reasoning.whatif.world import Open, World
 
-MOST_CASES = 5000
+MOST_CASES, MOST_SECONDS = 5000, 10
 _ACTIONS = ("add", "remove", "replace", "place", "swap", "transform_", "copy_")
 
 
@@ -22,12 +23,16 @@ class Outcome(NamedTuple):
 
 
 def answered(programs: Sequence[Program], world: World) -> Outcome:
-    outcomes, faults = [], []
+    outcomes, faults, deadline = [], [], time.monotonic() + MOST_SECONDS
     for program in programs:
         try:
-            outcomes.append(_outcome(program, world))
+            outcomes.append(_outcome(program, world, deadline))
         except NoMatch as fault:
             faults.append(fault)
+        except TimeoutError:
+            raise InputError(
+                f"The answer takes over {MOST_SECONDS} s. Use fewer things, or say more of them."
+            ) from None
     if not outcomes:
         raise faults[0]
     if other := next((own for own in outcomes if own.answer != outcomes[0].answer), None):
@@ -45,10 +50,10 @@ def steps_of(program: Program) -> list[dict[str, Any]]:
     ]
 
 
-def _outcome(program: Program, world: World) -> Outcome:
+def _outcome(program: Program, world: World, deadline: float) -> Outcome:
     def run(case: Case) -> list[Value] | InputError:
         try:
-            return Run(world, case)(program)
+            return Run(world, case, deadline)(program)
         except InputError as error:
             return error
 

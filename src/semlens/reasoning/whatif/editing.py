@@ -12,8 +12,8 @@ MOST_ADDED = 1000
 
 
 def add(world: World, count: int, traits: Iterable[tuple[str, str]]) -> World:
-    if count > MOST_ADDED:
-        raise InputError(f"{count:,} new things are over the limit of {MOST_ADDED:,}.")
+    if (total := count + sum(thing.new for thing in world.things)) > MOST_ADDED:
+        raise InputError(f"{total:,} new things are over the limit of {MOST_ADDED:,}. Add fewer.")
     given = list(traits)
     new = (_blank(world, world.added + index, given) for index in range(count))
     return replace(world, things=(*world.things, *new), added=world.added + count)

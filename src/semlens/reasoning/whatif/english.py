@@ -12,6 +12,8 @@ from semlens.reasoning.whatif.vocabulary import Vocabulary
 from semlens.reasoning.whatif.world import World
 
 MOST_CHARACTERS, MOST_WORDS = 2000, 60
+# The time of a parse can double with each of these.
+_JOINTS, MOST_JOINTS = ("and", "or", ","), 14
 _EXAMPLE = '"Remove the red cube. How many things are left of the sphere?"'
 _TOO_MANY = "can be read in too many ways. Split it into shorter sentences."
 
@@ -45,6 +47,8 @@ def _readings(sentence: str, vocabulary: Vocabulary) -> list[Sentence]:
     for choice in product(*choices):
         symbols = tuple(chain.from_iterable(choice))
         names = tuple(symbol.name for symbol in symbols)
+        if len(found) > MOST_READINGS or sum(map(names.count, _JOINTS)) > MOST_JOINTS:
+            raise InputError(f"{sentence!r:.60} {_TOO_MANY}")
         if any(names[: len(start)] == start for start in hopeless):
             continue
         if not isinstance(result := parsed(" ".join(names)), int):

@@ -2,6 +2,7 @@
 
 import inspect
 import operator
+import time
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NamedTuple
@@ -55,15 +56,20 @@ def whole(world: World) -> Things:
 
 
 class Run:
-    """A method `_f` is the function `f`, or `f_color` and the like. It takes the node's inputs."""
+    """A method `_f` is the function `f`, or `f_color` and the like. It takes the node's inputs.
 
-    def __init__(self, world: World, case: Case) -> None:
+    After the `deadline`, by `time.monotonic`, it raises `TimeoutError`.
+    """
+
+    def __init__(self, world: World, case: Case, deadline: float) -> None:
+        self.deadline = deadline
         self.start, self.case, self.node, self.kind = world, case, Node("scene"), ""
         self.named: set[int] = set()
 
     def __call__(self, program: Program) -> list[Value]:
         values: list[Value] = []
         for index, self.node in enumerate(program):
+            self.check_time()
             inputs = [values[earlier] for earlier in self.node.inputs]
             name, _, self.kind = self.node.type.rpartition("_")
             if self.kind not in self.start.kinds or name not in _OF_A_KIND:
@@ -75,6 +81,10 @@ class Run:
                 raise InputError(f"Step {index} of the program, {self.node.type}, has the wrong inputs.")
             values.append(function(*inputs))
         return values
+
+    def check_time(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise TimeoutError
 
     @property
     def word(self) -> str:
@@ -103,6 +113,7 @@ class Run:
         return any(value == said or value in said.split() for said in own)
 
     def holds(self, world: World, thing: Thing, relation: str, anchor: Thing) -> bool:
+        self.check_time()
         if thing.id == anchor.id:
             return False
         axis, way = DIRECTIONS.get(relation, (0, 0))

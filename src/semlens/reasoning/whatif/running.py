@@ -149,7 +149,7 @@ def _programs(text: Text, world: World) -> list[Program]:
         return programs(text, world)
     try:
         return [read_program(json.loads(text))]
-    except (json.JSONDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"The program is not valid JSON: {error}. Correct it.") from error
 
 
