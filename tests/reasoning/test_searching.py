@@ -47,6 +47,7 @@ def images(index, query):
         ("a cat or a pizza", {"both.png", "sub/cat.png", "food.png"}),
         ("a dog and no other animals", {"dog.png", "rain.png"}),
         ("no animals", {"food.png"}),
+        ("a pizza and no vegetables", set()),
         ("an elephant and no dog", set()),
     ],
 )

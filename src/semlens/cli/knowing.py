@@ -94,7 +94,7 @@ def riddle(
     settings = {"top": top, "reweighting": reweighting, "encoder": encoder, "knowledge": knowledge, "device": device}
     if batch:
         results = semlens.riddle_batch(batch, progress=True, **settings)
-        print_results(results, as_json, lambda result: [", ".join(result["answers"])])
+        print_results(results, as_json, lambda result: [result.get("error") or ", ".join(result["answers"])])
     else:
         print_results([semlens.riddle(images or [], progress=True, **settings)], as_json, _guesses)
 

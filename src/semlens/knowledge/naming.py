@@ -78,30 +78,6 @@ def confusable(first: Noun, second: Noun) -> bool:
     return any(_ancestry(a).intersection(_sense(b)) for a, b in ((first, second), (second, first)))
 
 
-@lru_cache(maxsize=1 << 18)
-def is_kind(name: str, kind: str) -> bool:
-    """Whether whatever has the first name also has the second.
-
-    >>> is_kind("puppy", "animal"), is_kind("boy", "people"), is_kind("hot dog", "dog"), is_kind("sign", "stop sign")
-    (True, True, False, False)
-    """
-    return not kinds_of(name).isdisjoint(meanings_of(kind))
-
-
-@lru_cache(maxsize=1 << 16)
-def kinds_of(name: str) -> frozenset[str | int]:
-    """The names and senses of everything that it is a kind of."""
-    own = noun(name)
-    head = own.lemma if own.lemma in lexicon().words else own.lemma.rpartition(" ")[2]
-    broader = {own, category(own), category(noun(head)), noun(head)}
-    return frozenset[str | int](each.lemma for each in broader).union(*map(_ancestry, broader))
-
-
-def meanings_of(name: str) -> set[str | int]:
-    own = noun(name)
-    return {own.lemma, *(_sense(own) if own.lemma in lexicon().words else ())}
-
-
 def are_peers(first: Noun, second: Noun) -> bool:
     """Whether the names say nothing of which thing is higher in a picture, or nearer."""
     kinds = {category(first), category(second)}

@@ -6,7 +6,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from semlens.formats.atomic import KINDS
-from semlens.knowledge.naming import is_kind, naming
+from semlens.knowledge.kinds import is_kind
+from semlens.knowledge.naming import naming
 from semlens.language import noun
 from semlens.language.data_files import toml
 from semlens.language.rewriting.vocabulary import being, fields_of

@@ -6,7 +6,7 @@ from itertools import permutations
 
 from semlens.core import Entity, Relation, Scene
 from semlens.core.scene import Corners, area
-from semlens.knowledge.naming import is_kind
+from semlens.knowledge.kinds import is_kind
 from semlens.knowledge.store import Knowledge, concept
 from semlens.language import noun
 from semlens.language.rewriting.inflection import plural

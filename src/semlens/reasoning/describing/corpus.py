@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from semlens.knowledge import everyday
-from semlens.knowledge.naming import category, is_kind
+from semlens.knowledge.kinds import is_kind
+from semlens.knowledge.naming import category
 from semlens.knowledge.store import Fact, Knowledge, concept
 from semlens.language import noun
 

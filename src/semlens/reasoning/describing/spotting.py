@@ -8,7 +8,7 @@ from PIL.Image import Image
 
 from semlens.core.scene import Corners, area, shared_area
 from semlens.formats.classes import DEFAULT_DETECTOR, taught_classes
-from semlens.knowledge.naming import is_kind
+from semlens.knowledge.kinds import is_kind
 from semlens.knowledge.store import concept
 from semlens.reasoning.describing.words import listed, loosely
 

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from semlens.knowledge.naming import is_kind, meanings_of
+from semlens.knowledge.kinds import is_kind, meanings_of
 from semlens.knowledge.store import Knowledge, concept
 from semlens.language import lexicon
 from semlens.language.words import tags, verb_base

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from semlens.knowledge.naming import is_kind
+from semlens.knowledge.kinds import is_kind
 from semlens.reasoning.explaining.likeness import Likeness
 from semlens.reasoning.explaining.questions import FOCUS, TRAITS, Triple, asked_about
 from semlens.softlogic import Program, Solution

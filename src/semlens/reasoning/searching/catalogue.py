@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from semlens.knowledge.naming import kinds_of, meanings_of
+from semlens.knowledge.kinds import kinds_of, meanings_of
 from semlens.language.words import verb_base
 from semlens.reasoning.describing.words import loosely
 

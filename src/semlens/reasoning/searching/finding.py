@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from semlens.core import InputError, RunError, Scene
 from semlens.formats.batches import read_field
-from semlens.knowledge.naming import is_kind
+from semlens.knowledge.kinds import is_kind
 from semlens.knowledge.store import concept
 from semlens.reasoning.describing.narration import told_scenes
 from semlens.reasoning.searching.catalogue import Catalogue, Match, Part

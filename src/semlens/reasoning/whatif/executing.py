@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from semlens.core import InputError
 from semlens.formats.clevr import BLOCK_VALUES
+from semlens.knowledge.kinds import is_in_doubt, is_kind
 from semlens.language import noun
 from semlens.reasoning.whatif import editing, words
-from semlens.reasoning.whatif.naming import is_a
 from semlens.reasoning.whatif.possibilities import Case
 from semlens.reasoning.whatif.program import Node, NoMatch, Program
 from semlens.reasoning.whatif.world import DIRECTIONS, PHOTO_KINDS, Open, Thing, World
@@ -105,8 +105,9 @@ class Run:
         if isinstance(own := thing.traits[self.kind], Open):
             return self.case.choose((own, value), (True, False), own.what)
         if self.kind == "name":
-            if True in (fits := [is_a(name, value) for name in own]) or None not in fits:
-                return True in fits
+            sure = [is_kind(name, value) for name in own if not is_in_doubt(name, value)]
+            if any(sure) or len(sure) == len(own):
+                return any(sure)
             return self.case.choose(
                 (thing.id, value), (True, False), f"whether the {thing} is {noun(value).indefinite}"
             )
@@ -160,7 +161,7 @@ class Run:
         found = among.where(lambda thing: self.has(thing, value))
         if self.kind == "name":
             self.named |= found.ids
-            if searched and not any(own.new for own in found.things) and not any(is_a(o, value) for o in searched):
+            if searched and not any(own.new for own in found.things) and not any(is_kind(o, value) for o in searched):
                 raise InputError(f"The scene's source did not look for any {value}, so it cannot tell.")
         return found
 
