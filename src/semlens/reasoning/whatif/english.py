@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 from itertools import chain, product
 
 from semlens.core import InputError
@@ -27,15 +28,21 @@ def programs(text: str, world: World) -> list[Program]:
     readings = [_readings(sentence, vocabulary) for sentence in sentences]
     if math.prod(map(len, readings)) > MOST_READINGS:
         raise InputError(f"The text {_TOO_MANY}")
+    return list(_compiled(tuple(product(*readings)), world.blocks))
+
+
+@lru_cache(maxsize=1024)
+def _compiled(readings: tuple[tuple[Sentence, ...], ...], blocks: bool) -> tuple[Program, ...]:
+    supposed = any(symbol.name == "if" for reading in readings for own in reading for symbol in own.symbols)
     found, faults = [], []
-    for reading, at_once in product(product(*readings), (False, True)):
+    for reading, at_once in product(readings, (False, True) if supposed else (False,)):
         try:
-            found.append(Compiler(world.blocks, at_once).program(reading))
+            found.append(Compiler(blocks, at_once).program(reading))
         except NoMatch as fault:
             faults.append(fault)
     if not found:
         raise faults[0]
-    return list(dict.fromkeys(found))
+    return tuple(dict.fromkeys(found))
 
 
 def _readings(sentence: str, vocabulary: Vocabulary) -> list[Sentence]:
