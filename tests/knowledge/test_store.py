@@ -110,3 +110,9 @@ def test_format_1_opens_and_a_later_one_is_refused(tmp_path):
     assert all(semlens.load_knowledge(tmp_path / name).support("wug") == {"bird": 0.75} for name in ("1", "plain"))
     with pytest.raises(InputError, match="newer semlens"):
         semlens.load_knowledge(tmp_path / "2")
+
+
+@given(st.lists(st.sampled_from(["a", "dogs", "is", "not", "/c/en/", "/r/", "_", "\ud800", " "])).map("".join))
+def test_any_text_is_stored_whole_or_left_out(text):
+    known = Knowledge.of([("cat", text, "mat", 1), (text, "IsA", "mat", 1)])
+    assert known.to_bytes() and len(known.about("mat")) == len(known)

@@ -89,7 +89,7 @@ class Knowledge:
             if len(weights) > MAX_TRIPLES:
                 raise InputError(f"There are over {MAX_TRIPLES:,} triples. Keep those about what you need.")
         kept = sorted(key for key, weight in weights.items() if weight and all(key))
-        columns = [[key[place] for key in kept] for place in range(3)]
+        columns = [[key[place].encode(errors="replace") for key in kept] for place in range(3)]
         return cls(pa.table([*columns, list(map(weights.__getitem__, kept))], schema=_SCHEMA))
 
     @classmethod
