@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 
 import pytest
 import toy_world
@@ -139,6 +140,21 @@ def test_a_batch_mixes_videos_and_captions_and_keeps_the_line_of_a_damaged_file(
     first, second, third = printed.splitlines()
     assert first.startswith("clip.mp4: Because it wants") and "damaged" in second
     assert status == 2 and third == "to show someone their plate"
+
+
+def test_knowledge_for_the_pictures_of_a_folder_does_not_stop_its_videos(command, clip, tmp_path):
+    toy_world.picture(["dog"]).save(tmp_path / "a.png")
+    (facts := tmp_path / "facts.tsv").write_text("dog\tIsA\tanimal\n")
+    (tmp_path / "model.py").write_text("def say(image, text):\n    return 'A dog runs.'\n")
+    status, printed, _ = command("describe", tmp_path, "--knowledge", facts, "--model", f"{tmp_path}/model.py:say")
+    assert status == 0 and printed.endswith("clip.mp4: A dog runs.\n")
+
+
+@given(st.lists(st.sampled_from(["why", "what", "happens", "if", "is", "isn't", "she", "running", ",", "?", "("])))
+def test_any_question_is_read_or_declined(words):
+    with suppress(InputError):
+        kind, event = asked(" ".join(words))
+        assert kind in ("intention", "effect", "attribute", "caption") and event in " ".join(words)
 
 
 @pytest.mark.parametrize(

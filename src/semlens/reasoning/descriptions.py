@@ -54,7 +54,9 @@ def describe_each(items: Sequence[Told], model: Model | None = None, **settings:
     _check_fit(given, any(stories), not all(stories))
     completing = any(item.caption for item in items)
     describer = cache(lambda: Describer(model, **_without(given, "frames")))
-    storyteller = cache(lambda: _storyteller(model, _without(given, *_OF_GRAPHS), completing))
+    # Beside pictures' graphs, a video only gets a caption, and the knowledge is not ATOMIC's.
+    told = _without(given, *_OF_GRAPHS, *["knowledge"] * (not all(stories)))
+    storyteller = cache(lambda: _storyteller(model, told, completing))
     for (name, path, caption, question), story in zip(items, stories, strict=True):
         try:
             yield {"image": name, **(storyteller()(path, caption, question) if story else describer()(path or ""))}
