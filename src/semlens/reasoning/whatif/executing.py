@@ -2,15 +2,16 @@
 
 import inspect
 import operator
+import time
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
 from semlens.core import InputError
 from semlens.formats.clevr import BLOCK_VALUES
+from semlens.knowledge.kinds import is_in_doubt, is_kind
 from semlens.language import noun
 from semlens.reasoning.whatif import editing, words
-from semlens.reasoning.whatif.naming import is_a
 from semlens.reasoning.whatif.possibilities import Case
 from semlens.reasoning.whatif.program import Node, NoMatch, Program
 from semlens.reasoning.whatif.world import DIRECTIONS, PHOTO_KINDS, Open, Thing, World
@@ -55,15 +56,20 @@ def whole(world: World) -> Things:
 
 
 class Run:
-    """A method `_f` is the function `f`, or `f_color` and the like. It takes the node's inputs."""
+    """A method `_f` is the function `f`, or `f_color` and the like. It takes the node's inputs.
 
-    def __init__(self, world: World, case: Case) -> None:
+    After the `deadline`, by `time.monotonic`, it raises `TimeoutError`.
+    """
+
+    def __init__(self, world: World, case: Case, deadline: float) -> None:
+        self.deadline = deadline
         self.start, self.case, self.node, self.kind = world, case, Node("scene"), ""
         self.named: set[int] = set()
 
     def __call__(self, program: Program) -> list[Value]:
         values: list[Value] = []
         for index, self.node in enumerate(program):
+            self.check_time()
             inputs = [values[earlier] for earlier in self.node.inputs]
             name, _, self.kind = self.node.type.rpartition("_")
             if self.kind not in self.start.kinds or name not in _OF_A_KIND:
@@ -75,6 +81,10 @@ class Run:
                 raise InputError(f"Step {index} of the program, {self.node.type}, has the wrong inputs.")
             values.append(function(*inputs))
         return values
+
+    def check_time(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise TimeoutError
 
     @property
     def word(self) -> str:
@@ -95,14 +105,16 @@ class Run:
         if isinstance(own := thing.traits[self.kind], Open):
             return self.case.choose((own, value), (True, False), own.what)
         if self.kind == "name":
-            if True in (fits := [is_a(name, value) for name in own]) or None not in fits:
-                return True in fits
+            sure = [is_kind(name, value) for name in own if not is_in_doubt(name, value)]
+            if any(sure) or len(sure) == len(own):
+                return any(sure)
             return self.case.choose(
                 (thing.id, value), (True, False), f"whether the {thing} is {noun(value).indefinite}"
             )
         return any(value == said or value in said.split() for said in own)
 
     def holds(self, world: World, thing: Thing, relation: str, anchor: Thing) -> bool:
+        self.check_time()
         if thing.id == anchor.id:
             return False
         axis, way = DIRECTIONS.get(relation, (0, 0))
@@ -149,7 +161,7 @@ class Run:
         found = among.where(lambda thing: self.has(thing, value))
         if self.kind == "name":
             self.named |= found.ids
-            if searched and not any(own.new for own in found.things) and not any(is_a(o, value) for o in searched):
+            if searched and not any(own.new for own in found.things) and not any(is_kind(o, value) for o in searched):
                 raise InputError(f"The scene's source did not look for any {value}, so it cannot tell.")
         return found
 
