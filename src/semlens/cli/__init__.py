@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -64,13 +65,26 @@ def _root(
     """
 
 
+def _run() -> None:
+    try:
+        app(prog_name="semlens")
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError as error:  # Left open, it would fail again at exit, with a traceback.
+            with suppress(OSError):
+                sys.stdout.close()
+            if not isinstance(error, BrokenPipeError):
+                raise
+
+
 def main() -> None:
     gc.set_threshold(100_000)  # At the usual threshold, loading torch and transformers spends seconds collecting.
     if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name may not fit the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with writing("the output"):
-            app(prog_name="semlens")
+            _run()
     except semlens.SemlensError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -54,6 +55,8 @@ def input_lines(file: Path | None) -> Iterator[str]:
     if file and str(file) != "-":
         from semlens.formats.text import read_lines
 
+        if " " in str(file) and not os.path.lexists(file):
+            raise InputError(f"There is no file {str(file)!r:.200}. If that is the text, pipe it in with echo.")
         lines = read_lines(file)
     else:
         lines = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig")

@@ -1,8 +1,12 @@
 """Printing to a terminal, where the user's text, and a model's, stays text."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
+
+from typer import Exit
 
 from semlens.core import InputError
 
@@ -15,6 +19,8 @@ _LISTED_SKIPS = 10
 
 def printable(text: str) -> str:
     """Escape sequences are spelled out, since a terminal would obey them."""
+    if text.isprintable():
+        return text
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
@@ -28,6 +34,16 @@ def print_results(
         print(json.dumps(result) if as_json else "\n".join(map(printable, lines(result))), flush=True)
     if errors:
         raise InputError(f"{errors[0]} Left without a result: {len(errors):,}.")
+
+
+@contextmanager
+def continuable() -> Iterator[None]:
+    """Around a job that keeps its work when Ctrl-C stops it."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        print("Stopped. Finished work is saved, and the same command continues.", file=sys.stderr)
+        raise Exit(130) from None
 
 
 def counted(count: int, thing: str) -> str:

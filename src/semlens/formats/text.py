@@ -35,6 +35,8 @@ class _Limited(io.RawIOBase):
 def opened(path: Path, limit: int) -> Iterator[io.BufferedReader]:
     """The unpacked bytes of a file, at most `limit` of them. Faults in reading or decoding become `InputError`."""
     too_large = InputError(f"{path} is over the limit of {limit:,} bytes. Split it into parts.")
+    if "\0" in str(path) or re.search("[\ud800-\udc7f\udd00-\udfff]", str(path)):
+        raise InputError(f"No file can have the name {str(path)!r:.200}. Correct it.")
     try:
         if path.stat().st_size > limit:
             raise too_large

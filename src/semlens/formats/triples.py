@@ -134,6 +134,8 @@ def _by_content(path: Path, rows: list[tuple[int, list[str]]]) -> list[int]:
     relation = next((at for at in (1, 0, 2) if known[at] > len(rows) / 2), 1)
     if len(rows[0][1]) > 4 or (len(rows[0][1]) == 4 and not NUMBER.fullmatch(rows[0][1][3])):
         raise InputError(f"{path}, line {rows[0][0]}: name the columns head, relation, tail and, if any, weight.")
+    if all(re.fullmatch("|".join(_HEADERS), cell, re.I) for cell in rows[0][1]):
+        raise InputError(f"{path}, line {rows[0][0]} names no head, relation or tail column. Give all three.")
     head, tail = (at for at in range(3) if at != relation)
     return [head, relation, tail, 3]
 

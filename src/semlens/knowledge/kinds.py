@@ -45,7 +45,7 @@ def kinds_of(name: str) -> frozenset[str | int]:
     own = noun(name).lemma
     names = {own, _head(own)}
     names |= {everyday().category_of(noun(each)).lemma for each in names}
-    names |= {"person" for each in names if is_person(noun(each)) and "person" not in _under("not_kinds", each)}
+    names |= {"person" for each in names if is_person(noun(each))}
     senses = (lexicon().ancestry(sense) for each in names for sense in _senses(each)[:1])
     return frozenset[str | int](names).union(*senses, *(_under("kinds", each) for each in names))
 

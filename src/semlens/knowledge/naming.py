@@ -49,6 +49,7 @@ def category(name: Noun) -> Noun:
     fields = [lexicon().fields[sense] for sense in lexicon().senses(name.lemma)]
     # A toaster and a planter are first of all people.
     someone = fields[:1] == ["person"] and set(fields) <= {"person", "animal"}
+    someone = someone and name not in noun_list(toml("kinds", __package__)["not_kinds"]["person"])
     return everyday().category.get(name) or (noun("person") if someone else name)
 
 

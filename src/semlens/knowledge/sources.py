@@ -24,7 +24,7 @@ _MOST_THINGS = 12
 
 
 def knowledge_build(
-    triples: File | Sequence[File] = (), *, captions: File | Sequence[File] = (), out: File, progress: bool = False
+    triples: File | Sequence[File] = (), *, captions: File | Sequence[File] = (), out: File, progress: bool = True
 ) -> dict[str, Any]:
     """Write one store from files of triples, such as ConceptNet's dump, and from files of captions."""
     if Path(out).exists() and not Knowledge.stored(Path(out)):

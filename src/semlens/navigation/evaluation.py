@@ -39,7 +39,7 @@ def nav_eval(
     knowledge: File | Sequence[File] | None = None,
     out: File | None = None,
     workers: int = 1,
-    progress: bool = False,
+    progress: bool = True,
     **settings: Any,
 ) -> dict[str, Any]:
     """Play episodes, and return SR, SPL, AS, MS and AR with their `intervals`, in all and by `groups`.

@@ -38,7 +38,7 @@ def nav_train(
     seed: int = 0,
     assets: File | None = None,
     device: str = "auto",
-    progress: bool = False,
+    progress: bool = True,
 ) -> dict[str, Any]:
     """Train an agent, and write it to a folder. Called again, it continues.
 

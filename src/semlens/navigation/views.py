@@ -63,7 +63,7 @@ def nav_views(
     size: int = 512,
     seed: int = 0,
     assets: File | None = None,
-    progress: bool = False,
+    progress: bool = True,
 ) -> dict[str, Any]:
     """Write random views to a new folder: `images/`, COCO's `instances.json`, and `depth/` in millimetres."""
     check_size(size)

@@ -40,7 +40,7 @@ def watermark_tune(
     rate: float = RATE,
     seed: int = 0,
     device: str = "auto",
-    progress: bool = False,
+    progress: bool = True,
 ) -> dict[str, Any]:
     """Fine-tune a copy of a generator so that its images bear the owner's key, and write its weights to `out`.
 

@@ -37,7 +37,7 @@ class Riddler:
         encoder: str | None = None,
         knowledge: Sources = None,
         device: str = "auto",
-        progress: bool = False,
+        progress: bool = True,
     ) -> None:
         if reweighting.lower() not in REWEIGHTINGS:
             raise InputError(f"--reweighting cannot be {reweighting!r}. Choose from: {', '.join(REWEIGHTINGS)}.")

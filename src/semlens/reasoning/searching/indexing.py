@@ -18,7 +18,7 @@ from semlens.formats.folder import files_below, image_sample, is_image
 from semlens.formats.images import decode, read_bytes
 from semlens.knowledge.sources import Sources
 from semlens.knowledge.store import concept
-from semlens.models import Model
+from semlens.models import Model, ModelOptions
 from semlens.reasoning.describing.assembling import assemble
 from semlens.reasoning.describing.revising import revise
 from semlens.reasoning.describing.running import Describer
@@ -80,7 +80,7 @@ def index(
     workers: int = 1,
     ray: str | None = None,
     worker_gpus: float = 0,
-    progress: bool = False,
+    progress: bool = True,
     **model_options: Any,
 ) -> dict[str, Any]:
     """Bring the index in `out` up to date with the images in and below `folder`. An interrupted call continues.
@@ -94,6 +94,7 @@ def index(
         raise InputError(
             f"{folder} holds no images, in it or below it. Give a folder of JPEG, PNG, WebP or TIFF files."
         )
+    ModelOptions(**model_options)  # Checked before --out is made.
     load = partial(Describer, model, detector=detector, encoder=encoder, knowledge=knowledge, **model_options)
     start = partial(_Reader, load, detector or DEFAULT_DETECTOR)
     with open_index(Path(out), writing=True) as store:
