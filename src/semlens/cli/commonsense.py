@@ -9,6 +9,7 @@ from typer import Argument, Option, Typer
 import semlens
 from semlens.cli.options import Device, Encoder, Json
 from semlens.cli.printing import console, counted, print_skipped, printable
+from semlens.cli.training import stoppable
 
 commonsense = Typer(rich_markup_mode=None, no_args_is_help=True)
 
@@ -44,7 +45,10 @@ def train(
       semlens commonsense train V2C.json --videos clips/ --out model/
     """
     sizes: dict[str, Any] = {"epochs": epochs, "width": width, "layers": layers, "frames": frames}
-    summary = semlens.commonsense_train(annotations, videos, out, encoder=encoder, seed=seed, device=device, **sizes)
+    with stoppable():
+        summary = semlens.commonsense_train(
+            annotations, videos, out, encoder=encoder, seed=seed, device=device, **sizes
+        )
     if as_json:
         print(json.dumps(summary))
         return
@@ -53,4 +57,4 @@ def train(
     part, where = ("held_out", f"on {counted(held, 'held-out video')}") if held else ("training", "in training")
     for name, loss in summary["epochs"][kept - 1][part].items():
         print(f"The {name} loss {where} went from {summary['epochs'][0][part][name]:.2f} to {loss:.2f}.")
-    print_skipped(console(), summary, "--json")
+    print_skipped(console(), summary, "training/summary.json")

@@ -4,6 +4,7 @@ import json
 import shlex
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +17,15 @@ from semlens.cli.printing import counted, print_reasons, print_skipped, printabl
 
 # Prompts do not travel with the weights.
 _TO_REPEAT = ("image_size", "prompt_template", "open_template", "system_prompt", "read")
+
+
+@contextmanager
+def stoppable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        print("Stopped. The same command continues from the last checkpoint.", file=sys.stderr)
+        raise Exit(130) from None
 
 
 @with_local_model_options
@@ -89,7 +99,7 @@ def train(
       semlens train photos/ --model HuggingFaceTB/SmolVLM-256M-Instruct --image-size 512 --out tuned/
       semlens train instances.json --recipe lol --set frechet=0 --out lol/
     """
-    try:
+    with stoppable():
         summary = semlens.train(
             input, model, out, images=images, annotations=annotations or (), limit=limit, held_out=held_out, test=test,
             validation=validation, probes=probes, questions_per_image=questions_per_image, vocabulary=vocabulary,
@@ -98,9 +108,6 @@ def train(
             constraint_weight=constraint_weight, sdro=sdro, retention=retention, checkpoint_seconds=checkpoint_seconds,
             recipe=recipe, settings=options.changes(settings), encoder=encoder, features=features, **model_options,
         )  # fmt: skip
-    except KeyboardInterrupt:
-        print("Stopped. The same command continues from the last checkpoint.", file=sys.stderr)
-        raise Exit(130) from None
     if summary and as_json:
         print(json.dumps(summary))
     elif "recipe" in summary:

@@ -230,6 +230,8 @@ def _advice(error: Exception) -> str:
     text = str(error).lower()
     if "torchvision" in text:
         return 'It needs torchvision: in your clone of semlens, run pip install ".[vision]"'
+    if "out of memory" in text:
+        return "The model must fit on one device. Choose a smaller one, or another --device."
     if "trust_remote_code" in text:
         return "semlens runs no code from a checkpoint. Load it yourself and pass --model file.py:function."
     if "model.safetensors" in text:

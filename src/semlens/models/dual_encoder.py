@@ -43,7 +43,7 @@ class DualEncoder:
     def see(self, pictures: Sequence[Image]) -> NDArray[np.float32]:
         """Each is squeezed into a square first, since the usual crop would cut off its ends."""
         squares = (picture.resize((min(*picture.size, 1024),) * 2, reducing_gap=2) for picture in pictures)
-        inputs = [preprocess(self._processor.image_processor, square, None) for square in squares]
+        inputs = [preprocess(self._processor.image_processor, square, None).to(self._model.dtype) for square in squares]
         batch = {key: torch.cat([one[key] for one in inputs]).to(self._model.device) for key in inputs[0]}
         with torch.inference_mode(), quiet():
             return _unit(self._model.get_image_features(**batch))

@@ -59,13 +59,13 @@ def commonsense_train(
     files = _files(Path(videos), rows)
     encoder = None if is_array(next(iter(files.values()))) else encoder or dual_encoder.DEFAULT_ENCODER
     folder.check_usable(Path(videos))
-    with folder.locked():
+    with folder.guarded("--width, --layers or --frames"), folder.locked():
         stamps = [(name, _stamp(path)) for name, path in files.items()]
         data = hashlib.sha256(repr((rows, stamps)).encode()).hexdigest()[:16]
         folder.claim({"data": data, "encoder": encoder, "frames": frames, "width": width, "layers": layers,
                       "epochs": epochs, "seed": seed})  # fmt: skip
-        if folder.has_model and (summary := folder.read("summary")):
-            return summary
+        if folder.has_model:
+            return folder.conclude(dict)
         folder.work.mkdir(exist_ok=True)
         features, skipped = _features(files, folder.work, frames, encoder, device, progress)
         held = set(random.Random(seed).sample(sorted(features), len(features) // _HELD_OUT))
@@ -76,7 +76,7 @@ def commonsense_train(
         words = tuple(word for word, _ in Counter(w for text in texts for w in words_of(text)).most_common(_MOST_WORDS))
         encoder, revision = dual_encoder.load_dual_encoder(encoder, device, None).origin if encoder else (None, None)
         with torch.random.fork_rng():
-            torch.manual_seed(seed)
+            torch.manual_seed(seed % 2**64)
             size = next(iter(features.values())).shape[1]
             network = Network(Config(words, kinds, size, encoder, revision, frames, width, layers)).to(
                 choose_device(device)
@@ -84,10 +84,10 @@ def commonsense_train(
             tested = [row for row in rows if row.video in held]
             losses = _fit(network, features, taught, tested, epochs, seed, folder.checkpoint, progress)
         counts = {"videos": len(features), "held_out": sorted(held), "skipped": len(skipped), "skipped_images": skipped}
-        summary = folder.write("summary", {**counts, "kept_epoch": _best(losses) + 1, "epochs": losses})
-        folder.publish(network.save)
-        folder.clear_work()
-    return summary
+        folder.write("progress", {**counts, "kept_epoch": _best(losses) + 1, "epochs": losses})
+        # On a GPU a GRU's weights are parts of one buffer, which safetensors refuses to save as a model.
+        folder.publish(network.cpu().save)
+        return folder.conclude(dict)
 
 
 def _stamp(path: Path) -> tuple[int, int]:
@@ -130,8 +130,11 @@ def _features(
             except ImageError as error:
                 skipped.append({"image": name, "reason": str(error)})
             advance()
-    if len({own.shape for own in features.values()}) != 1:
-        raise InputError(skipped[0]["reason"] if not features else "The arrays differ in width. Use one encoder.")
+    if not features:
+        raise InputError(skipped[0]["reason"])
+    if len(widths := {own.shape[1]: files[name] for name, own in features.items()}) > 1:
+        (width, path), (other_width, other), *_ = widths.items()
+        raise InputError(f"{path} has {width} features a frame, and {other} has {other_width}. Use one encoder.")
     return features, skipped
 
 

@@ -7,6 +7,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import torch
+from safetensors import SafetensorError
+
+from semlens.auditing.run_folder import explained
 from semlens.core import RunError
 from semlens.runtime.files import replacing, training_lock
 
@@ -36,6 +40,17 @@ class Folder:
             found = (path for path in self.path.rglob("*") if path.is_file() and not path.name.startswith("."))
             if taken := next((path for path in found if not path.is_relative_to(self.work)), None):
                 raise RunError(f"{self.path} already holds {taken.relative_to(self.path)}. Choose another --out.")
+
+    @contextmanager
+    def guarded(self, to_lower: str) -> Iterator[None]:
+        """Turn a full disk or device into a message. `to_lower` are the options that would save memory."""
+        try:
+            with explained(self.path):
+                yield
+        except SafetensorError as error:
+            raise RunError(f"Cannot write in {self.path}: {error}. Free some space and run this again.") from error
+        except torch.OutOfMemoryError as error:
+            raise RunError(f"The device ran out of memory. Lower {to_lower}.") from error
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -87,12 +102,16 @@ class Folder:
         for path in sorted(draft.iterdir(), key=lambda path: path.name in _CONFIGS):
             if (target := self.path / path.name).is_dir():
                 shutil.rmtree(target)
+            if path.is_file():  # safetensors would let only the owner read it, whatever the umask.
+                shutil.copymode(self.record / "settings.json", path)
             path.replace(target)
 
     def conclude(self, tested: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:
         """The summary, to which the model's test is added the first time."""
         if (summary := self.read("summary")) is None:
-            summary = self.write("summary", {**(self.read("progress") or {}), **tested()})
+            if (progress := self.read("progress")) is None:
+                raise RunError(f"{self.path} holds a model whose training/summary.json is gone. Choose another --out.")
+            summary = self.write("summary", {**progress, **tested()})
             (self.record / "progress.json").unlink(missing_ok=True)
         self.clear_work()
         return summary

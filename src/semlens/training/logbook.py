@@ -2,17 +2,19 @@
 
 import json
 import shutil
+import time
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from tensorboardX import SummaryWriter
+from tensorboardX.event_file_writer import EventsWriter
+from tensorboardX.proto.event_pb2 import Event
 
 from semlens.runtime import replacing
 
@@ -32,7 +34,9 @@ class Logbook:
     def __init__(self, folder: Path, steps: int) -> None:
         self._folder, self._series = folder, defaultdict[str, "array[float]"](lambda: array("d"))
         shutil.rmtree(folder / BOARD, ignore_errors=True)
-        self._board = SummaryWriter(str((folder / BOARD).resolve()), flush_secs=10)
+        (folder / BOARD).mkdir()
+        # SummaryWriter writes in a thread. When a full disk ends that thread, its callers wait for ever.
+        self._board = EventsWriter(str((folder / BOARD / "events").resolve()))
         with replacing(folder / LOG) as file:
             for entry in islice(self._entries(), steps):
                 file.write(f"{json.dumps(entry)}\n".encode())
@@ -44,6 +48,7 @@ class Logbook:
         self._show(entry)
 
     def plot(self) -> None:
+        self._board.flush()
         figure = Figure(figsize=(10, 3.8), layout="constrained")
         for axes, (title, labels) in zip(figure.subplots(1, 2), _PANELS.items(), strict=True):
             for name, label in labels.items():
@@ -61,14 +66,16 @@ class Logbook:
             figure.savefig(file, format="png", dpi=110)
 
     def close(self) -> None:
-        self._file.close()
-        self._board.close()
+        with closing(self._board):
+            self._file.close()
 
     def _entries(self) -> Iterator[Entry]:
         with suppress(FileNotFoundError, ValueError), (self._folder / LOG).open() as file:
             yield from map(json.loads, file)
 
     def _show(self, entry: Entry) -> None:
+        event = Event(wall_time=time.time(), step=int(entry["step"]))
         for name in entry.keys() - {"step"}:
-            self._board.add_scalar(name, entry[name], int(entry["step"]))
+            event.summary.value.add(tag=name, simple_value=entry[name])
             self._series[name].extend((entry["step"], entry[name]))
+        self._board.write_event(event)

@@ -8,12 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
-from safetensors import SafetensorError
-
 from semlens.auditing import compare
-from semlens.auditing.run_folder import explained
-from semlens.core import InputError, RunError
+from semlens.core import InputError
 from semlens.formats import Vocabulary
 from semlens.models import ModelOptions, load_model
 from semlens.models.learning import load_learner
@@ -86,25 +82,18 @@ def train(
         chosen = recipe_of(recipe or "", settings or {})
         return train_recipe(chosen, source, reader, folder, training, model_options, *places, checkpoint_seconds)
     learned = Folder(Path(model)).learned() if isinstance(model, str | os.PathLike) else []
-    with ExitStack() as leader, explained(folder.path):
+    with ExitStack() as leader, folder.guarded("--questions-per-image, --image-size or --layers"):
         with joined_team(model_options, progress) as team:
             parts, shared = reader.within(team).parts(source, learned)
-            try:
-                parts, training, courses = _prepared(model, parts, training, folder, team, leader)
-                if courses:
-                    student = partial(load_learner, model, team.options, training=True)
-                    tuning, record = fit(student, courses, training, folder, team, checkpoint_seconds)
-                    if team.leads:
-                        record |= data_record(folder, parts, courses["train"], learned) | {"shared_images": shared}
-                        folder.write("progress", (folder.read("progress") or {}) | record)
-                        folder.publish(tuning.save)
-                    del tuning
-            except torch.OutOfMemoryError as error:
-                raise RunError(
-                    "The device ran out of memory. Lower --questions-per-image, --image-size or --layers."
-                ) from error
-            except SafetensorError as error:
-                raise RunError(f"Cannot keep the work in {folder.work}: {error}. Check the free space.") from error
+            parts, training, courses = _prepared(model, parts, training, folder, team, leader)
+            if courses:
+                student = partial(load_learner, model, team.options, training=True)
+                tuning, record = fit(student, courses, training, folder, team, checkpoint_seconds)
+                if team.leads:
+                    record |= data_record(folder, parts, courses["train"], learned) | {"shared_images": shared}
+                    folder.write("progress", (folder.read("progress") or {}) | record)
+                    folder.publish(tuning.save)
+                del tuning
 
         def tested() -> dict[str, Any]:
             release_memory()
@@ -123,7 +112,7 @@ def _prepared(
     if teacher.checkpoint.base and not training.full and (training.rank or training.layers):
         raise InputError(f"{model} is an adapter, and keeps its rank and layers. Leave out --rank and --layers.")
     stored = folder.read("settings") if folder.checkpoint.exists() or folder.has_model else None
-    training = training.settled(len(parts["train"].images.samples), stored["batch_size"] if stored else team.size)
+    training = training.settled(len(parts["train"].images.samples), (stored or {}).get("batch_size", team.size))
     settings = {f"model_{name}": value for name, value in asdict(teacher.info).items()}
     settings |= asdict(parts["train"].settings) | {"validated": "validation" in parts, "sharing": team.options.sharing}
     settings |= {f"{name}_data": part.fingerprint() for name, part in parts.items()} | asdict(training)

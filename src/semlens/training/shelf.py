@@ -1,10 +1,12 @@
 """What is prepared for training, kept on disk so that memory stays flat and a killed run need not prepare it again."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 import safetensors.torch
 
+from semlens.core import RunError
 from semlens.models.learning import Features
 from semlens.runtime import replacing
 
@@ -15,7 +17,6 @@ _FOLDER = "prepared-1"
 class Shelf:
     def __init__(self, work: Path) -> None:
         self._folder = work / _FOLDER
-        self._folder.mkdir(parents=True, exist_ok=True)
 
     def has(self, name: str) -> bool:
         return (self._folder / name).exists()
@@ -24,14 +25,21 @@ class Shelf:
         self._write(name, msgspec.msgpack.encode(value))
 
     def get[T](self, name: str, kind: type[T]) -> T:
-        return msgspec.msgpack.decode((self._folder / name).read_bytes(), type=kind)
+        return self._read(name, lambda data: msgspec.msgpack.decode(data, type=kind))
 
     def put_features(self, name: str, features: Features) -> None:
         self._write(name, safetensors.torch.save(features))
 
     def features(self, name: str) -> Features:
-        return safetensors.torch.load((self._folder / name).read_bytes())
+        return self._read(name, safetensors.torch.load)
+
+    def _read[T](self, name: str, decode: Callable[[bytes], T]) -> T:
+        try:
+            return decode((path := self._folder / name).read_bytes())
+        except (FileNotFoundError, msgspec.DecodeError, safetensors.SafetensorError) as error:
+            raise RunError(f"{path} is missing or damaged. Remove {self._folder}, and run this again.") from error
 
     def _write(self, name: str, data: bytes) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
         with replacing(self._folder / name) as file:
             file.write(data)

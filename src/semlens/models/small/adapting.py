@@ -32,6 +32,7 @@ class Adapter:
         shown, sizes = shown.new_zeros(len(texts.tokens)), [self._probes[place][1].size for place in chosen]
 
         network = copy.deepcopy(self._network).train().requires_grad_()
+        network.reader.flatten_parameters()  # Else cuDNN warns, and gathers the copy's weights at each call.
         adam = torch.optim.Adam(network.parameters(), network.config.adapt_rate, fused=True)
         for _ in range(network.config.adapt_steps):
             with torch.enable_grad():

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from semlens.auditing.run_folder import explained
 from semlens.core import InputError
 from semlens.models import ModelOptions
 from semlens.models.small.answerer import SmallAnswerer
@@ -34,7 +33,7 @@ def train_recipe(
     _refuse(recipe, options, plain)
     _refuse(recipe, model, ModelOptions(device=model.device))
     options = TrainingOptions(options.steps or steps, options.batch_size or size, options.learning_rate or rate)
-    with ExitStack() as leader, explained(folder.path):
+    with ExitStack() as leader, folder.guarded("--batch-size"):
         with joined_team(replace(model, dtype="float32"), reader.progress) as team:
             run = Run(recipe, options, reader.seed, folder, team, leader, encoder, features, checkpoint_seconds)
             reader = reader.within(team)
