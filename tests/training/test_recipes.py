@@ -1,5 +1,6 @@
 import json
 import random
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from semlens.models import OpenQuestion, dual_encoder
 from semlens.models.small.sight import pyramid
 from semlens.training import loop
 from semlens.training.recipes.attributes import Attributes
+from semlens.training.recipes.pictures import read_pictures
 
 COLOURS = {"dog": "red", "cat": "lime", "pizza": "blue", "clock": "yellow"}
 QUICK = {"progress": False, "device": "cpu", "learning_rate": 0.01, "held_out": 0.25}
@@ -167,6 +169,57 @@ def test_seeds_student_stands_in_for_its_teacher(tmp_path, world):
     assert np.corrcoef(found.ravel(), truth.ravel())[0, 1] > 0.8
 
 
+def test_a_detector_and_depth_maps_label_a_bare_folder_at_the_second_try(tmp_path, photos, eyes):
+    def train(name, **options):
+        options |= {"recipe": "geometry", "settings": {"levels": "1"}, "steps": 6, **QUICK}
+        summary = semlens.train(photos, out=tmp_path / name, **options)
+        return summary["labels"]["data"], log(tmp_path / name, "constraints")
+
+    (depth := tmp_path / "depth").mkdir()
+    (depth / "depth.json").write_text('{"values": "distance"}')
+    for index, path in enumerate(sorted(photos.iterdir())):
+        stripes = np.random.default_rng(index).permutation(2.0 ** np.arange(8))
+        np.save(depth / f"{path.stem}.npy", np.tile(stripes.repeat(10), (40, 1)))
+    with pytest.raises(InputError, match="needs objects with boxes"):
+        train("flat", probes="logic", vocabulary="dog,cat")
+    flat, deep = train("flat", detector="toy"), train("deep", detector="toy", depth=depth)
+    assert eyes.calls and flat[0] and flat[1] != deep[1]
+    for name, probes in (("fewer", "logic"), ("more", "logic,geometry,mirror,whatif")):
+        assert train(name, detector="toy", depth=depth, probes=probes) == deep
+
+
+def test_a_data_sets_splits_are_not_taken_for_its_classes(tmp_path, world):
+    for index, path in enumerate(sorted((world / "images").iterdir())[:24]):
+        (folder := tmp_path / "set" / ("Train" if index % 3 else "val") / ("cat", "train")[index % 2]).mkdir(
+            parents=True, exist_ok=True
+        )
+        path.copy_into(folder)
+    options = {"steps": 1, "batch_size": 2, "progress": False}
+    with pytest.raises(InputError, match=r"Give .*Train, with --test .*val\."):
+        semlens.train(tmp_path / "set", out=tmp_path / "a", recipe="agat", **options)
+    summary = semlens.train(
+        tmp_path / "set/Train", out=tmp_path / "a", recipe="agat", test=tmp_path / "set/val", **options
+    )
+    assert summary["classes"] == ["cat", "train"]
+    assert (
+        "neighbour_accuracy"
+        not in semlens.train(tmp_path / "set", out=tmp_path / "b", recipe="seed", **options)["after"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("labels", "outcome"),
+    [([[0], [1]], ["0", "1"]), (["cat", "dög"], ["cat", "dög"]), ([b"cat", b"dog"], ["cat", "dog"]),
+     ([0.0, 1.0], ["0.0", "1.0"]), ([0, np.nan], "nan at index 1"), ([0.5, 1], "0.5 at index 0"),
+     (np.eye(2), "one class for each"), ([], "one class for each")],
+)  # fmt: skip
+def test_labels_are_read_as_people_save_them(tmp_path, labels, outcome):
+    np.save(tmp_path / "images.npy", np.zeros((2, 8, 8), np.uint8))
+    np.save(tmp_path / "labels.npy", labels)
+    with pytest.raises(InputError, match=outcome) if isinstance(outcome, str) else nullcontext():
+        assert read_pictures(tmp_path / "images.npy", 8, None, True, {}, False).names == outcome
+
+
 @pytest.mark.parametrize("recipe", ["lol", "agat"])
 def test_a_killed_recipe_continues_to_the_same_weights(tmp_path, monkeypatch, world, bars, recipe):
     def train(name, **changes):
@@ -189,6 +242,7 @@ def test_a_killed_recipe_continues_to_the_same_weights(tmp_path, monkeypatch, wo
      ("images", "--recipe rofl", "Choose from"), ("images", "--recipe lol --set depth=1", "Its settings are"),
      ("images", "--recipe lol", "needs labelled objects"), ("images", "--recipe agat", "needs classes"),
      ("instances.json", "--recipe weaqa", "needs captions"),
+     ("instances.json", "--recipe mutant --set mutations=none", "takes its labels from the data"),
      ("instances.json", "--recipe lol --rank 4", "--rank has no use"),
      ("images", "--recipe seed --probes logic", "--probes has no use"),
      ("images", "--model m --set a=1", "for a --recipe")],

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import peft
-import torch
 from torch import Tensor, nn
 
 from semlens.core import InputError
@@ -16,19 +15,7 @@ from semlens.models.learning import Learner
 _USUAL_SHARE = 0.6
 
 
-class Weights:
-    """Those that training changes."""
-
-    def __init__(self, weights: dict[str, Tensor]) -> None:
-        self.weights = weights
-
-    def load(self, weights: dict[str, Tensor]) -> None:
-        with torch.no_grad():
-            for name, weight in self.weights.items():
-                weight.copy_(weights[name])
-
-
-class Tuning(Weights):
+class Tuning:
     """LoRA of `rank` on the upper `layers`, or with no rank all their weights. An adapter is trained further."""
 
     def __init__(self, learner: Learner, rank: int | None, layers: int | None) -> None:
@@ -50,7 +37,7 @@ class Tuning(Weights):
             self._adapter = peft.get_peft_model(
                 model, peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=names)
             )
-        super().__init__({name: p for name, p in model.named_parameters() if p.requires_grad})
+        self.weights: dict[str, Tensor] = {name: p for name, p in model.named_parameters() if p.requires_grad}
         for weight in self.weights.values():  # Small steps are lost in 16 bits.
             weight.data = weight.data.float()
         if cpu_kernels.can_tune(model):

@@ -19,7 +19,6 @@ from semlens.formats.atomic import KINDS
 from semlens.formats.folder import files_below
 from semlens.formats.v2c import Annotation, read_v2c
 from semlens.formats.video import is_video
-from semlens.models import dual_encoder
 from semlens.models.hardware import choose_device
 from semlens.reasoning.commonsense.features import features_of, is_array
 from semlens.reasoning.commonsense.network import Config, Network, words_of
@@ -57,7 +56,12 @@ def commonsense_train(
         )
     rows, folder = read_v2c(Path(annotations)), Folder(Path(out))
     files = _files(Path(videos), rows)
-    encoder = None if is_array(next(iter(files.values()))) else encoder or dual_encoder.DEFAULT_ENCODER
+    if is_array(next(iter(files.values()))):
+        encoder = None
+    else:
+        from semlens.models import dual_encoder  # With transformers, which arrays do without.
+
+        encoder = encoder or dual_encoder.DEFAULT_ENCODER
     folder.check_usable(Path(videos))
     with folder.guarded("--width, --layers or --frames"), folder.locked():
         stamps = [(name, _stamp(path)) for name, path in files.items()]

@@ -76,10 +76,13 @@ class Reader:
     def within(self, team: Team) -> Reader:
         return replace(self, tools=replace(self.tools, device=team.options.device), progress=team.progress)
 
+    def settings(self, plan: Plan, limit: int | None) -> Settings:
+        return Settings.of(plan, self.questions_per_image, _USUAL_QUESTIONS, self.wording, self.seed, limit, False)
+
     def part(self, source: PathLike, limit: int | None = None) -> Part:
         source = Path(source)
         plan = plan_probes(source, self.images, self.annotations, self.probes, self.vocabulary, self.tools, True)
-        settings = Settings.of(plan, self.questions_per_image, _USUAL_QUESTIONS, self.wording, self.seed, limit, False)
+        settings = self.settings(plan, limit)
         samples = plan.dataset.samples[: taken(plan.dataset.samples, limit)]
         parents = parents_of(source, plan.dataset.kind) if any(sample.questions for sample in samples) else {}
         images = Images.read(samples, parents, self.progress)

@@ -4,13 +4,12 @@ import gc
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 
 from semlens.core import InputError
 from semlens.models.learning import Learner
-from semlens.models.tuning import Tuning
 from semlens.training.course import Course, prepare_course
 from semlens.training.data import Part
 from semlens.training.folder import Folder
@@ -21,6 +20,9 @@ from semlens.training.preparing import Preparer
 from semlens.training.self_labelling import balancing_weights
 from semlens.training.shelf import Shelf
 from semlens.training.team import Team
+
+if TYPE_CHECKING:
+    from semlens.models.tuning import Tuning
 
 _MOST_VALIDATED = 500
 
@@ -43,10 +45,10 @@ def course_of(name: str, part: Part, preparer: Preparer, shelf: Shelf, options: 
     if not course.images:
         found = course.declined + Counter(course.skipped.values())
         reasons = "; ".join(f"{reason} ({count:,})" for reason, count in found.most_common(5)) or "no probe fits"
-        raise InputError(
-            f"{part.source} gives nothing to learn from: {reasons}."
-            " Try other --probes, a --vocabulary of things that the images show, or labels."
-        )
+        advice = "Try other --probes, a --vocabulary of things that the images show, or labels"
+        if not preparer.may_guess:
+            advice = "A recipe takes its labels from the data: add answers, --annotations or --detector"
+        raise InputError(f"{part.source} gives nothing to learn from: {reasons}. {advice}.")
     return course
 
 
@@ -59,6 +61,8 @@ def fit(
     checkpoint_seconds: float,
 ) -> tuple[Tuning, dict[str, Any]]:
     """The trained weights, and what the summary says of their training."""
+    from semlens.models.tuning import Tuning  # It takes seconds to import, and no recipe needs it.
+
     course = courses["train"]
     weights = balancing_weights(course.guessed_plain[True], course.guessed_plain[False])
     release_memory()
@@ -66,7 +70,7 @@ def fit(
     with seeded(course.seed):
         tuning = Tuning(student, options.rank, options.layers)
     objective = Objective(student, course.shelf, options, weights)
-    loop = Loop(objective, options, tuning, course, courses.get("validation"), team)
+    loop = Loop(objective, options, tuning.weights, course, courses.get("validation"), team)
     loop.run(folder.record, folder.checkpoint, checkpoint_seconds)
     return tuning, loop.summary() | {"engine": student.engine}
 

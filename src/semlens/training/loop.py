@@ -11,12 +11,11 @@ from typing import Any, Protocol
 import torch
 
 from semlens.core import RunError
-from semlens.models.tuning import Weights
 from semlens.runtime import progress_bar
 from semlens.training import checkpoints
 from semlens.training.course import Course
 from semlens.training.logbook import Entry, Logbook
-from semlens.training.objective import COUNTS, TERMS
+from semlens.training.objective import COUNTS, TERMS, Objective
 from semlens.training.options import TrainingOptions
 from semlens.training.team import Team
 
@@ -39,13 +38,13 @@ class Loop:
     """Each process takes its share of a step's lessons, and all apply the summed gradient."""
 
     def __init__(
-        self, objective: Scorer, options: TrainingOptions, tuning: Weights, course: Lessons, validation: Course | None,
-        team: Team,
+        self, objective: Scorer, options: TrainingOptions, named: dict[str, torch.Tensor], course: Lessons,
+        validation: Course | None, team: Team,
     ) -> None:  # fmt: skip
-        self._objective, self._tuning, self._course, self._validation = objective, tuning, course, validation
+        self._objective, self._weights, self._course, self._validation = objective, named, course, validation
         self._team, self._accelerator = team, team.accelerator
         self._steps, self._size, self._rate = options.steps or 0, options.batch_size or 0, options.learning_rate or 0
-        weights = list(tuning.weights.values())
+        weights = list(named.values())
         # One buffer holds every gradient, so that the processes exchange them at once.
         self._gradient = weights[0].new_zeros(sum(weight.numel() for weight in weights))
         for weight, part in zip(weights, torch.split(self._gradient, [w.numel() for w in weights]), strict=True):
@@ -74,7 +73,7 @@ class Loop:
                         due = time.monotonic() + seconds_between
                 advance(self._note())
         if self._best:
-            self._tuning.load(self._best)
+            self._load(self._best)
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -98,7 +97,7 @@ class Loop:
             self._accelerator.backward(loss / self._size)
             sums += figures
         self._gradient.copy_(team.total(self._gradient))
-        norm = float(self._accelerator.clip_grad_norm_(self._tuning.weights.values(), 1.0))
+        norm = float(self._accelerator.clip_grad_norm_(self._weights.values(), 1.0))
         if math.isfinite(norm) or self._accelerator.scaler:  # A scaler skips such a step itself, and learns from it.
             self._optimizer.step()
 
@@ -125,7 +124,7 @@ class Loop:
         accuracy = float(found["right"] / found["labelled"])
         if self.record["best"] is None or accuracy >= self.record["best"]["accuracy"]:
             self.record["best"] = {"step": self.record["step"], "accuracy": accuracy}
-            self._best = {name: weight.detach().to("cpu", copy=True) for name, weight in self._tuning.weights.items()}
+            self._best = {name: weight.detach().to("cpu", copy=True) for name, weight in self._weights.items()}
         return accuracy
 
     def _watch(self, found: dict[str, float]) -> None:
@@ -133,14 +132,17 @@ class Loop:
         if len(self._recent) < min(_PATIENCE, self._steps):
             return
         advice = "Train into another --out with a lower --learning-rate"
+        tunes = isinstance(self._objective, Objective)  # A recipe has no other option that would help.
         if not self._sum("finite"):
-            raise RunError(f"The loss is not finite at step {self.record['step']}. {advice}, or --dtype float32.")
+            raise RunError(
+                f"The loss is not finite at step {self.record['step']}. {advice}{', or --dtype float32' * tunes}."
+            )
         said, due = (self._sum(name) / (self._sum("polar") or 1) for name in ("said_yes", "labelled_yes"))
         is_settled = self.record["step"] >= max(2 * _PATIENCE, self._steps / 4)
         if is_settled and min(said, 1 - said) < _ONE_ANSWER and min(due, 1 - due) > _VARIED:
             raise RunError(
                 f"Training has collapsed: at step {self.record['step']}, the model says {'yes' if said > 0.5 else 'no'}"
-                f" to nearly everything. {advice}, or a lower --constraint-weight."
+                f" to nearly everything. {advice}{', or a lower --constraint-weight' * tunes}."
             )
 
     def _sum(self, name: str) -> float:
@@ -150,19 +152,24 @@ class Loop:
         return f"loss {self._sum('loss') / len(self._recent) / self._size:.3f}"
 
     def _state(self) -> checkpoints.State:
-        tensors, scaler = {"weights": self._tuning.weights, "best": self._best}, self._accelerator.scaler
-        for name, weight in self._tuning.weights.items():
+        tensors, scaler = {"weights": self._weights, "best": self._best}, self._accelerator.scaler
+        for name, weight in self._weights.items():
             for key, value in self._adam.state.get(weight, {}).items():
                 tensors.setdefault(f"adam.{key}", {})[name] = value
         return checkpoints.State(tensors, self.record | {"scaler": scaler and scaler.state_dict()})
 
+    @torch.no_grad()
+    def _load(self, weights: dict[str, torch.Tensor]) -> None:
+        for name, weight in self._weights.items():
+            weight.copy_(weights[name])
+
     def _restore(self, state: checkpoints.State | None) -> None:
         if state is None:
             return
-        self._tuning.load(state.tensors.pop("weights"))
+        self._load(state.tensors.pop("weights"))
         self._best = state.tensors.pop("best", {})
         for group, named in state.tensors.items():
-            for name, weight in self._tuning.weights.items():
+            for name, weight in self._weights.items():
                 self._adam.state[weight][group.removeprefix("adam.")] = named[name].to(weight.device)
         if (scale := state.values.pop("scaler")) and self._accelerator.scaler:
             self._accelerator.scaler.load_state_dict(scale)

@@ -1,7 +1,7 @@
 """Which images are trained on, and which are kept from training."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from semlens.core import ImageError, InputError
@@ -63,7 +63,13 @@ def held_out(images: Images, learned: Iterable[str], share: float | None, seed: 
         )
     if not unseen.samples:
         raise InputError("The model has been trained on all these images, so none can test it. Add --test with others.")
-    order = sorted(set(unseen.photos), key=lambda photo: hashlib.sha256(f"{seed} held {photo}".encode()).digest())
-    count = min(round(_HELD_OUT * total), _MOST_HELD_OUT) if share is None else round(share * total)
-    held = unseen.without(order[min(max(count, 1), total - 1) :])
+    kept = kept_back(unseen.photos, lambda photo: f"{seed} held {photo}".encode(), total, share, _MOST_HELD_OUT)
+    held = unseen.without(set(unseen.photos) - kept)
     return Images(held.samples, held.digests, held.photos)
+
+
+def kept_back[K](keys: Iterable[K], salted: Callable[[K], bytes], total: int, share: float | None, most: int) -> set[K]:
+    """That `share` of the `total`, or the usual one up to `most`, drawn by hash. Neither side is left empty."""
+    count = min(round(_HELD_OUT * total), most) if share is None else round(share * total)
+    order = sorted(set(keys), key=lambda key: hashlib.sha256(salted(key)).digest())
+    return set(order[: max(min(count, total - 1), 1)])

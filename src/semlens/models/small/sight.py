@@ -10,8 +10,6 @@ import torch
 from PIL.Image import Image
 from torch import Tensor
 
-from semlens.models import dual_encoder
-
 _LONGEST = 60
 _WORD = re.compile(r"\[MASK]|[\w']+|,")
 
@@ -25,6 +23,8 @@ class Texts(NamedTuple):
 
 class Sight:
     def __init__(self, encoder: str, revision: str | None, device: str) -> None:
+        from semlens.models import dual_encoder  # With transformers, which the image networks do without.
+
         self.encoder = dual_encoder.load_dual_encoder(encoder, device, revision, "auto")
         self._words: dict[str, Tensor] = {}
 

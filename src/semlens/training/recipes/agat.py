@@ -19,10 +19,10 @@ _STRIDE, _TRIES = 0.35, 10
 
 
 def train_agat(run: Run, recipe: AGAT, train: Pictures, test: Pictures) -> tuple[ConvNet, dict[str, Any]]:
-    if len(classes := sorted(set(train.names))) < 2 or not test.names:
+    if len(classes := sorted(set(train.names))) < 2:
         raise InputError(
-            f"--recipe agat needs classes on both sides, and its training images have {len(classes)}. Give a subfolder "
-            "for each, or a file of labels beside that of images."
+            f"--recipe agat needs classes, and all its training images are {classes[0]!r:.80}. "
+            "Give the folder that holds a subfolder for each class, or raise any --limit."
         )
     attributes, labels = Attributes(recipe.attributes.split(","), recipe.strength), train.labels(classes)
     with seeded(run.seed):

@@ -15,7 +15,7 @@ from semlens.models.small.network import AnswererConfig, Network
 from semlens.models.small.sight import Sight, words_of
 from semlens.probes import generator
 from semlens.training.course import Course
-from semlens.training.data import Part
+from semlens.training.data import Part, Reader
 from semlens.training.fitting import course_of, seeded
 from semlens.training.losses import answer_type
 from semlens.training.recipes.lessons import LabelledPreparer, Scribe, all_lessons, answer_of
@@ -28,11 +28,21 @@ from semlens.training.shelf import Shelf
 # As many answers as VQA's usual list has.
 _MOST_ANSWERS = 3129
 _STORED_PROBES, _AVERAGED = 64, 512
+_NEEDS = {
+    "logic": "labelled objects or answered questions, and {} has none. Add answers, --annotations or --detector",
+    "mutations": "objects to edit, and {} has none. Add --annotations or --detector, or --set mutations=question",
+    "questions": "questions with answers, and {} has none. Give a file of them, or --set mutations=image",
+    "captions": "captions, and {} has none. Give a file of them, as the input or with --annotations",
+    "geometry": "objects with boxes, and {} has none. Add --annotations or --detector",
+}
 
 
-def train_answerer(run: Run, recipe: Answering, sight: Sight, parts: Mapping[str, Part], shared: int) -> None:
+def train_answerer(
+    run: Run, recipe: Answering, sight: Sight, reader: Reader, parts: Mapping[str, Part], shared: int
+) -> None:
     levels, shelf = [int(side) for side in recipe.levels.split(",")], Shelf(run.folder.work)
-    data = {f"{name}_data": part.fingerprint() for name, part in parts.items()}
+    data: dict[str, str | None] = {f"{name}_data": part.fingerprint() for name, part in parts.items()}
+    data |= {"depth": reader.tools.depth, "inpainter": reader.tools.inpainter}
     run.claim(
         asdict(parts["train"].settings) | data | {"encoder": sight.encoder.identity, "validated": "validation" in parts}
     )
@@ -45,7 +55,7 @@ def train_answerer(run: Run, recipe: Answering, sight: Sight, parts: Mapping[str
         _check_test(parts["test"], run)
     courses = {}
     for name in filter(parts.__contains__, ("train", "validation")):
-        part = _for_recipe(parts[name], recipe) if name == "train" else parts[name]
+        part = _for_recipe(parts[name], recipe, reader) if name == "train" else parts[name]
         preparer = LabelledPreparer(
             name, part.images.samples, part.settings, part.plan.tools, Scribe(sight, levels), shelf
         )
@@ -70,19 +80,17 @@ def _check_test(test: Part, run: Run) -> None:
         ) from error
 
 
-def _for_recipe(part: Part, recipe: Answering) -> Part:
+def _for_recipe(part: Part, recipe: Answering, reader: Reader) -> Part:
+    """With the recipe's own kinds of probe, whatever those of the test are."""
     samples = part.images.samples
     if isinstance(recipe, WeaQA):
         samples = [replace(sample, scene=None, questions=()) for sample in samples]
     for kind in recipe.kinds():
         if not any(generator(kind).suits(sample, False) for sample in samples):
-            needs = "labelled objects or answered questions" if kind == "logic" else generator(kind).NEEDS
-            raise InputError(
-                f"--recipe {name_of(recipe)} needs {needs}, "
-                f"and {part.source} has none. Give a file that has, or --annotations."
-            )
-    settings = replace(part.settings, probes=list(recipe.kinds()))
-    return replace(part, settings=settings, images=replace(part.images, samples=samples))
+            raise InputError(f"--recipe {name_of(recipe)} needs {_NEEDS[kind].format(part.source)}.")
+    tools = replace(reader.tools, detector=part.plan.tools.detector)
+    plan = replace(part.plan, kinds=list(recipe.kinds()), tools=tools)
+    return Part(part.source, plan, reader.settings(plan, part.settings.limit), replace(part.images, samples=samples))
 
 
 def _network(recipe: Answering, levels: list[int], course: Course, sight: Sight) -> Network:

@@ -11,11 +11,9 @@ import msgspec
 import torch
 from torch import nn
 
-from semlens.models.dual_encoder import DEFAULT_ENCODER
 from semlens.models.hardware import choose_device
 from semlens.models.small import stored
 from semlens.models.small.sight import Sight
-from semlens.models.tuning import Weights
 from semlens.training.course import Course
 from semlens.training.folder import Folder
 from semlens.training.loop import Lessons, Loop, Scorer
@@ -49,6 +47,8 @@ class Run:
         return -(-(self.options.batch_size or 1) // self.team.size)
 
     def sight(self) -> Sight:
+        from semlens.models.dual_encoder import DEFAULT_ENCODER
+
         folder = self.features or self.folder.work / "features"
         return KeptSight(self.encoder or DEFAULT_ENCODER, self.team.options.device, folder)
 
@@ -65,7 +65,7 @@ class Run:
         self, objective: Scorer, trained: nn.Module, lessons: Lessons, validation: Course | None, size: int
     ) -> dict[str, Any]:
         """`size` is the lessons a step. Returns what the summary says of the training."""
-        weights = Weights(dict(trained.to(self.device).named_parameters()))
+        weights = dict[str, torch.Tensor](trained.to(self.device).named_parameters())
         loop = Loop(objective, replace(self.options, batch_size=size), weights, lessons, validation, self.team)
         loop.run(self.folder.record, self.folder.checkpoint, self.checkpoint_seconds)
         return {"recipe": name_of(self.recipe), **loop.summary()}

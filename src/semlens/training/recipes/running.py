@@ -11,6 +11,7 @@ from semlens.core import InputError
 from semlens.models import ModelOptions
 from semlens.models.small.answerer import SmallAnswerer
 from semlens.probes import Tools
+from semlens.probes.kinds import KINDS, named_kinds
 from semlens.training.data import Reader, Source
 from semlens.training.folder import Folder
 from semlens.training.options import TrainingOptions
@@ -47,9 +48,15 @@ def _answerer(run: Run, recipe: Answering, source: Source, reader: Reader) -> Ca
     """Returns what adds the test to the summary. The reader's probes are those of that audit."""
     if isinstance(recipe, Geometry) and reader.probes is None:
         reader = replace(reader, probes=recipe.probes)
-    parts, shared = reader.parts(source, [])
+    # A tool that serves only the lessons is kept from the test, which would refuse it.
+    taught = set(recipe.kinds()).difference(named_kinds(reader.probes) or KINDS if reader.probes else ())
+    tools = replace(reader.tools, depth=None) if "geometry" in taught else reader.tools
+    tools = replace(tools, inpainter=None) if "mutations" in taught else tools
+    parts, shared = replace(reader, tools=tools).parts(source, [])
+    if tools != reader.tools:
+        reader.tools.load(sample.name for sample in parts["train"].images.samples)
     sight = run.sight()
-    train_answerer(run, recipe, sight, parts, shared)
+    train_answerer(run, recipe, sight, reader, parts, shared)
     load = partial(SmallAnswerer, run.folder.path, ModelOptions(device=run.team.options.device), sight)
     return lambda: {
         "after": audited(
