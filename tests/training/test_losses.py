@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import torch
@@ -132,9 +131,10 @@ def test_bad_input_says_what_was_expected_and_what_came(call, message):
         call()
 
 
-def test_the_manual_runs_without_transformers_or_peft():
-    manual = (Path(__file__).parents[2] / "docs" / "losses.md").read_text(encoding="utf-8")
-    examples = re.findall(r"```python\n(.*?)```", manual, re.S)
-    report = "import sys; print({'semlens.training.losses', 'transformers', 'peft'} & set(sys.modules))"
-    result = subprocess.run([sys.executable, "-c", "\n".join([*examples, report])], capture_output=True, text=True)
-    assert result.stdout.splitlines()[-1:] == ["{'semlens.training.losses'}"], result.stderr
+def test_the_losses_and_the_small_networks_start_without_transformers_or_peft():
+    script = (
+        "import sys; from semlens.training import commonsense, losses, running;"
+        "import semlens.training.recipes.running; print({'torch', 'transformers', 'peft'} & set(sys.modules))"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert result.stdout == "{'torch'}\n", result.stderr

@@ -142,8 +142,10 @@ class Checkpoint:
         try:
             config = json.loads(Path(path).read_bytes())
             name, revision = config["base_model_name_or_path"].strip(), config.get("revision")
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise ModelError(f"{path} names no base model. Set its base_model_name_or_path.") from error
+        if not isinstance(revision, str | None):
+            raise ModelError(f"{path} has the revision {revision!r:.80}. Give a commit in quotes, or null.")
         if (kind := config.get("peft_type")) not in _ADAPTER_KINDS:
             raise ModelError(
                 f"{self.name} is an adapter of the kind {kind}, and semlens loads {', '.join(_ADAPTER_KINDS)}. "

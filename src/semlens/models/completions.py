@@ -69,6 +69,5 @@ def read_completion(body: Any, redact: Callable[[str], str]) -> Completion | Non
 
 def _text(content: Any) -> str:
     """Content is a string, or a list of parts."""
-    if isinstance(content, list):
-        return "".join(_text(dig(part, "text")) for part in content)
-    return content if isinstance(content, str) else ""
+    parts = [dig(part, "text") for part in content] if isinstance(content, list) else [content]
+    return "".join(part for part in parts if isinstance(part, str))

@@ -8,7 +8,7 @@ _OPENS_THOUGHT = re.compile(r"<think(?:ing)?>|\[THINK\]|◁think▷|<\|channel\|
 _CLOSES_THOUGHT = re.compile(r"</think(?:ing)?>|\[/THINK\]|◁/think▷|<\|channel\|>final|<channel\|>", re.I)
 _MARKUP = re.compile(r"<[^<>\s]{1,40}>|\\(?:boxed|text)|[*`\"“”{}]")
 # A model that has not learnt to stop goes on to invent the next question.
-_NEXT_TURN = re.compile(r"\n\s*(?:question|q|user|human):", re.I)
+_NEXT_TURN = re.compile(r"\n[^\S\n]*(?:question|q|user|human):", re.I)
 _PREAMBLE = re.compile(
     r"(?:(?:sure|well|okay|ok|certainly|of course|unfortunately|assistant)[,.!:]\s+(?=\S)|unfortunately |- "
     r"|(?:based on|looking at|from|in|according to) (?:the|this) (?:\w+ )?(?:image|picture|photo)(?: provided)?, "
@@ -29,9 +29,9 @@ _WORD = (
     r"((?:yes|yeah|yep|nope)\b(?!-\w|\s*(?:or\b|and no\b|/))|(?:no|true|false)(?!\. ?\d)"
     r"(?=[ \t]*(?:[.,;:!)'\n\u2013\u2014]|-\s|$)| (?:there|it|they|he|she|this|that|the|because|since)\b))"
 )
-_STATED = re.compile(rf"\banswer(?:\s+(?:is|would be|should be)\s*:?|\s*:)\s*'?{_WORD}", re.I)
+_STATED = re.compile(rf"\banswer(?:\s+(?:is|would be|should be)\s*+:?|\s*:)\s*'?{_WORD}", re.I)
 _LEADING = re.compile(rf"[\s']*{_WORD}", re.I)
-_CLOSING = re.compile(r"(?:[.!:\n]|\b(?:so|therefore|thus|actually),?)\s*(yes|no)[.!]?\s*$", re.I)
+_CLOSING = re.compile(r"(?:[.!:\n]|\b(?:so|therefore|thus|actually),?)[^\S\n]*(yes|no)[.!]?\s*$", re.I)
 _KEPT_CHARACTERS = 300
 
 

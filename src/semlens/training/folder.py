@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import torch
 from safetensors import SafetensorError
 
@@ -64,8 +65,9 @@ class Folder:
         try:
             found: dict[str, Any] = json.loads(path.read_bytes())
             if found["format"] == FORMAT:
+                msgspec.convert(found.get("digests", []), list[str])
                 return found
-        except (ValueError, LookupError, TypeError) as error:
+        except (ValueError, LookupError, TypeError, RecursionError) as error:
             raise RunError(f"{path} is damaged, or from something else. Choose another --out.") from error
         raise RunError(f"{path} is not in format {FORMAT}. If a newer semlens wrote it, upgrade.")
 

@@ -3,7 +3,9 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Annotated
 
+import msgspec
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -18,9 +20,9 @@ from semlens.models.small import stored
 class ImageConfig(stored.Config, kw_only=True):
     """A classifier has `classes`, and an encoder a `teacher` with its revision."""
 
-    shape: tuple[int, int, int]
-    width: int
-    outputs: int
+    shape: tuple[Annotated[int, msgspec.Meta(ge=1, le=3)], stored.Size, stored.Size]
+    width: stored.Width
+    outputs: stored.Size
     classes: tuple[str, ...] = ()
     teacher: tuple[str, str | None] | None = None
 

@@ -4,15 +4,16 @@ Little data cannot teach what things look like, so the picture enters almost onl
 that each word, and each answer, fits each patch.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from semlens.core import Constraint
 from semlens.models.small.sight import Texts, pyramid
-from semlens.models.small.stored import Config
+from semlens.models.small.stored import Config, Size, Width
 
 # The first two answers.
 YES, NO = 0, 1
@@ -26,16 +27,22 @@ class AnswererConfig(Config, kw_only=True):
     encoder: str
     revision: str | None
     identity: str
-    size: int
-    answers: list[str]
-    levels: list[int]
-    width: int
+    size: Size
+    answers: Annotated[list[str], msgspec.Meta(min_length=2)]
+    levels: Annotated[list[Annotated[int, msgspec.Meta(ge=1, le=9)]], msgspec.Meta(min_length=1, max_length=6)]
+    width: Width
     question_attention: bool = False
     logic_attention: bool = False
     type_gate: bool = False
-    adapt_steps: int = 0
-    adapt_rate: float = 0.0
+    adapt_steps: Annotated[int, msgspec.Meta(ge=0, le=100)] = 0
+    adapt_rate: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
     probes: list[tuple[list[str], list[tuple[int, Any, bool | None]]]] = msgspec.field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.constraints()  # So that a faulty rule is found as the file is read.
+
+    def constraints(self) -> list[tuple[list[str], Constraint]]:
+        return [(texts, Constraint.from_json(len(texts), rules)) for texts, rules in self.probes]
 
 
 class Output(NamedTuple):

@@ -3,7 +3,7 @@
 import hashlib
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 
@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 _CONFIG, _WEIGHTS = "config.json", "model.safetensors"
+
+Size = Annotated[int, msgspec.Meta(ge=1, le=2**20)]
+Width = Annotated[int, msgspec.Meta(ge=8, le=1024)]
 
 
 class Config(msgspec.Struct, kw_only=True):
@@ -41,12 +44,14 @@ def read_config[C: Config](folder: Path, kind: type[C], purpose: str) -> C:
         if written["semlens_format"] != FORMAT:
             raise ModelError(f"{folder} is not in format {FORMAT}. If a newer semlens wrote it, upgrade.")
         recipe = written["recipe"]
-    except (OSError, KeyError, msgspec.DecodeError) as error:
+    except (OSError, KeyError, ValueError, RecursionError) as error:
         raise ModelError(f"{folder} is damaged, or is not the --out of a finished `train --recipe`.") from error
     try:
         return msgspec.convert(written, kind)
-    except msgspec.ValidationError as error:
-        raise ModelError(f"{folder} is from the recipe {recipe}, and cannot {purpose}.") from error
+    except (msgspec.ValidationError, RecursionError) as error:
+        if "missing required field" in str(error):
+            raise ModelError(f"{folder} is from the recipe {recipe}, and cannot {purpose}.") from error
+        raise ModelError(f"{folder / _CONFIG} is damaged: {error!s:.200}. Copy the whole folder again.") from error
 
 
 def load_weights(folder: Path, network: nn.Module) -> str:

@@ -101,7 +101,7 @@ def recipe_of(name: str, changes: Mapping[str, Any]) -> Recipe:
         raise InputError(f"--recipe cannot be {name!r:.80}. Choose from: {', '.join(RECIPES)}.")
     try:
         return msgspec.convert(dict(changes), kind, strict=False)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, UnicodeError) as error:
         raise InputError(
             f"{name} cannot be set so: {error}. Its settings are: {', '.join(kind.__struct_fields__)}."
         ) from error
