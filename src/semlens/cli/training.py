@@ -1,6 +1,7 @@
 """The command `train`."""
 
 import json
+import os
 import shlex
 import sys
 from collections.abc import Iterator
@@ -99,6 +100,9 @@ def train(
       semlens train photos/ --model HuggingFaceTB/SmolVLM-256M-Instruct --image-size 512 --out tuned/
       semlens train instances.json --recipe lol --set frechet=0 --out lol/
     """
+    # Nearly every step has new shapes, and oneDNN would keep the kernels of 1,024 of them: a gigabyte.
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "128")
     with stoppable():
         summary = semlens.train(
             input, model, out, images=images, annotations=annotations or (), limit=limit, held_out=held_out, test=test,
