@@ -142,8 +142,10 @@ class Checkpoint:
         try:
             config = json.loads(Path(path).read_bytes())
             name, revision = config["base_model_name_or_path"].strip(), config.get("revision")
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise ModelError(f"{path} names no base model. Set its base_model_name_or_path.") from error
+        if not isinstance(revision, str | None):
+            raise ModelError(f"{path} has the revision {revision!r:.80}. Give a commit in quotes, or null.")
         if (kind := config.get("peft_type")) not in _ADAPTER_KINDS:
             raise ModelError(
                 f"{self.name} is an adapter of the kind {kind}, and semlens loads {', '.join(_ADAPTER_KINDS)}. "
@@ -230,6 +232,8 @@ def _advice(error: Exception) -> str:
     text = str(error).lower()
     if "torchvision" in text:
         return 'It needs torchvision: in your clone of semlens, run pip install ".[vision]"'
+    if "out of memory" in text:
+        return "The model must fit on one device. Choose a smaller one, or another --device."
     if "trust_remote_code" in text:
         return "semlens runs no code from a checkpoint. Load it yourself and pass --model file.py:function."
     if "model.safetensors" in text:

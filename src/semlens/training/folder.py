@@ -7,7 +7,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
+import torch
+from safetensors import SafetensorError
+
 from semlens.core import RunError
+from semlens.core.errors import writing
 from semlens.runtime.files import replacing, training_lock
 
 # The version of settings.json, summary.json, learned.json and log.jsonl together.
@@ -38,6 +43,17 @@ class Folder:
                 raise RunError(f"{self.path} already holds {taken.relative_to(self.path)}. Choose another --out.")
 
     @contextmanager
+    def guarded(self, to_lower: str) -> Iterator[None]:
+        """Turn a full disk or device into a message. `to_lower` are the options that would save memory."""
+        try:
+            with writing(f"in {self.path}"):
+                yield
+        except SafetensorError as error:
+            raise RunError(f"Cannot write in {self.path}: {error}. Free some space and run this again.") from error
+        except torch.OutOfMemoryError as error:
+            raise RunError(f"The device ran out of memory. Lower {to_lower}.") from error
+
+    @contextmanager
     def locked(self) -> Iterator[None]:
         with training_lock(self.record / ".lock", self.path):
             self.work.mkdir(exist_ok=True)
@@ -49,8 +65,9 @@ class Folder:
         try:
             found: dict[str, Any] = json.loads(path.read_bytes())
             if found["format"] == FORMAT:
+                msgspec.convert(found.get("digests", []), list[str])
                 return found
-        except (ValueError, LookupError, TypeError) as error:
+        except (ValueError, LookupError, TypeError, RecursionError) as error:
             raise RunError(f"{path} is damaged, or from something else. Choose another --out.") from error
         raise RunError(f"{path} is not in format {FORMAT}. If a newer semlens wrote it, upgrade.")
 
@@ -87,12 +104,16 @@ class Folder:
         for path in sorted(draft.iterdir(), key=lambda path: path.name in _CONFIGS):
             if (target := self.path / path.name).is_dir():
                 shutil.rmtree(target)
+            if path.is_file():  # safetensors would let only the owner read it, whatever the umask.
+                shutil.copymode(self.record / "settings.json", path)
             path.replace(target)
 
     def conclude(self, tested: Callable[[], Mapping[str, Any]]) -> dict[str, Any]:
         """The summary, to which the model's test is added the first time."""
         if (summary := self.read("summary")) is None:
-            summary = self.write("summary", {**(self.read("progress") or {}), **tested()})
+            if (progress := self.read("progress")) is None:
+                raise RunError(f"{self.path} holds a model whose training/summary.json is gone. Choose another --out.")
+            summary = self.write("summary", {**progress, **tested()})
             (self.record / "progress.json").unlink(missing_ok=True)
         self.clear_work()
         return summary

@@ -5,7 +5,6 @@ import copy
 import torch
 from torch import Tensor
 
-from semlens.core import Constraint
 from semlens.models.small.network import Network
 from semlens.models.small.sight import Sight
 
@@ -17,7 +16,7 @@ class Adapter:
 
     def __init__(self, network: Network, sight: Sight) -> None:
         self._network, self._sight, device = network, sight, network.word_mean.device
-        self._probes = [(texts, Constraint.from_json(len(texts), rules)) for texts, rules in network.config.probes]
+        self._probes = network.config.constraints()
         self._plain = [sorted(set(range(own.size)) - {rule.target for rule in own.rules}) for _, own in self._probes]
         plain = [texts[place] for (texts, _), places in zip(self._probes, self._plain, strict=True) for place in places]
         self._plain_texts = sight.read(plain, device)
@@ -32,6 +31,7 @@ class Adapter:
         shown, sizes = shown.new_zeros(len(texts.tokens)), [self._probes[place][1].size for place in chosen]
 
         network = copy.deepcopy(self._network).train().requires_grad_()
+        network.reader.flatten_parameters()  # Else cuDNN warns, and gathers the copy's weights at each call.
         adam = torch.optim.Adam(network.parameters(), network.config.adapt_rate, fused=True)
         for _ in range(network.config.adapt_steps):
             with torch.enable_grad():
