@@ -121,3 +121,25 @@ def test_a_stack_reads_alike_from_each_kind_of_file(tmp_path):
         (tmp_path / "cut").write_bytes(idx[:length])
         with pytest.raises(InputError):
             read_stack(tmp_path / "cut", (1, 4, 5))
+
+
+def test_a_stopped_tuning_continues_to_the_same_weights(tmp_path, setting, monkeypatch):
+    (generator, registry, data), steps = setting, []
+
+    def tune(name):
+        semlens.watermark_tune(registry, "a", generator, data, tmp_path / name, latent=4, steps=9, robust="noise")
+        return (tmp_path / name).read_bytes()
+
+    def stop_once(*arguments):
+        steps.append(1)
+        if len(steps) == 6:
+            raise KeyboardInterrupt
+        return edited(*arguments)
+
+    whole = tune("whole.safetensors")
+    monkeypatch.setattr("semlens.attribution.generators.continuing.SECONDS", 0)
+    monkeypatch.setattr("semlens.attribution.generators.tuning.edited", stop_once)
+    with pytest.raises(KeyboardInterrupt):
+        tune("stopped.safetensors")
+    assert tune("stopped.safetensors") == whole and len(steps) == 10
+    assert not list(tmp_path.glob(".*"))

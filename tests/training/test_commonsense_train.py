@@ -8,7 +8,7 @@ from toy_videos import write
 
 import semlens
 from semlens.core import InputError, ModelError, RunError
-from semlens.training import checkpoints
+from semlens.runtime import checkpoints
 
 DEEDS = {
     "cooks": ("to eat", "gets full", "hungry"),

@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from semlens.core import RunError
-from semlens.training import checkpoints
+from semlens.runtime import checkpoints
 from semlens.training.logbook import Logbook
 from semlens.training.shelf import Shelf
 

@@ -11,7 +11,7 @@ import torch
 
 import semlens
 from semlens.core import ModelError, RunError
-from semlens.training import checkpoints
+from semlens.runtime import checkpoints
 
 OPTIONS = {
     "dtype": "float32", "device": "cpu", "read": "logits", "questions_per_image": 12, "steps": 8, "batch_size": 2,

@@ -68,6 +68,11 @@ def _root(
 def _run() -> None:
     try:
         app(prog_name="semlens")
+    except RuntimeError as error:
+        if (torch := sys.modules.get("torch")) and isinstance(error, torch.OutOfMemoryError):
+            advice = "Free it, or give a smaller model, a lower --image-size or --device cpu"
+            raise semlens.ModelError(f"The device ran out of memory. {advice}.") from error
+        raise
     finally:
         try:
             sys.stdout.flush()

@@ -1,7 +1,6 @@
 """The commands `audit` and `compare`."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +9,7 @@ from typer import Argument, Exit, Option
 import semlens
 from semlens.cli import options
 from semlens.cli.options import Json, ModelName, with_model_options
+from semlens.cli.printing import continuable
 
 
 @with_model_options
@@ -55,16 +55,13 @@ def audit(
     """
     from semlens.cli.tables import print_requests, print_summary
 
-    try:
+    with continuable():
         summary = semlens.audit(
             input, model, out, images=images, limit=limit, probes=probes, questions_per_image=questions_per_image,
             vocabulary=vocabulary, wording=wording, seed=seed, repair=repair, dry_run=dry_run, fail_above=fail_above,
             annotations=annotations or (), detector=detector, depth=depth, inpainter=inpainter, workers=workers,
             ray=ray, worker_gpus=worker_gpus, ensemble=ensemble, **model_options,
         )  # fmt: skip
-    except KeyboardInterrupt:
-        print("Stopped. Finished images are saved, and the same command continues.", file=sys.stderr)
-        raise Exit(130) from None
     if as_json:
         print(json.dumps(summary))
     elif dry_run:

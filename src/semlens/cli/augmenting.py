@@ -1,14 +1,14 @@
 """The command `augment`."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 import semlens
 from semlens.cli import options
+from semlens.cli.printing import continuable
 
 
 def augment(
@@ -54,16 +54,13 @@ def augment(
     """
     from semlens.cli.exports import print_export
 
-    try:
+    with continuable():
         summary = semlens.augment(
             input, out, images=images, annotations=annotations or (), limit=limit, probes=probes, format=format,
             splits=splits, questions_per_image=questions_per_image, vocabulary=vocabulary, wording=wording, seed=seed,
             detector=detector, depth=depth, inpainter=inpainter, device=device, workers=workers, ray=ray,
             worker_gpus=worker_gpus, mark=semlens.Marker(*mark) if mark else None,
         )  # fmt: skip
-    except KeyboardInterrupt:
-        print("Stopped. Finished images are saved, and the same command continues.", file=sys.stderr)
-        raise Exit(130) from None
     if as_json:
         print(json.dumps(summary))
     else:

@@ -8,8 +8,7 @@ from typer import Argument, Option, Typer
 
 import semlens
 from semlens.cli.options import Device, Encoder, Json
-from semlens.cli.printing import console, counted, print_skipped, printable
-from semlens.cli.training import stoppable
+from semlens.cli.printing import console, continuable, counted, print_skipped, printable
 
 commonsense = Typer(rich_markup_mode=None, no_args_is_help=True)
 
@@ -45,7 +44,7 @@ def train(
       semlens commonsense train V2C.json --videos clips/ --out model/
     """
     sizes: dict[str, Any] = {"epochs": epochs, "width": width, "layers": layers, "frames": frames}
-    with stoppable():
+    with continuable():
         summary = semlens.commonsense_train(
             annotations, videos, out, encoder=encoder, seed=seed, device=device, **sizes
         )

@@ -1,15 +1,14 @@
 """The commands `describe`, `index` and `find`."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 import semlens
 from semlens.cli.options import Device, Encoder, Json, Knowledge, Ray, Top, WorkerGpus, Workers, with_model_options
-from semlens.cli.printing import console, counted, print_results, print_skipped, printable
+from semlens.cli.printing import console, continuable, counted, print_results, print_skipped, printable
 from semlens.core import InputError
 
 _Model = Annotated[
@@ -117,11 +116,8 @@ def index(
     """
     settings = {"detector": detector, "encoder": encoder, "knowledge": knowledge, **model_options}
     settings |= {"workers": workers, "ray": ray, "worker_gpus": worker_gpus}
-    try:
-        summary = semlens.index(folder, out, model, progress=True, **settings)
-    except KeyboardInterrupt:
-        print("Stopped. Finished images are saved, and the same command continues.", file=sys.stderr)
-        raise Exit(130) from None
+    with continuable():
+        summary = semlens.index(folder, out, model, **settings)
     if as_json:
         print(json.dumps(summary))
         return

@@ -41,7 +41,7 @@ def build(
     Example:
       semlens knowledge build conceptnet-assertions-5.7.0.csv.gz --captions captions.json --out knowledge.parquet
     """
-    result = semlens.knowledge_build(triples or (), captions=captions or (), out=out, progress=True)
+    result = semlens.knowledge_build(triples or (), captions=captions or (), out=out)
     line = f"{out} holds {counted(result['triples'], 'triple')}, of which {result['denied']:,} are denied."
     print_results([result], as_json, lambda _: [line])
 
@@ -93,10 +93,10 @@ def riddle(
         raise InputError("Give either IMAGE..., or --batch FILE.")
     settings = {"top": top, "reweighting": reweighting, "encoder": encoder, "knowledge": knowledge, "device": device}
     if batch:
-        results = semlens.riddle_batch(batch, progress=True, **settings)
+        results = semlens.riddle_batch(batch, **settings)
         print_results(results, as_json, lambda result: [result.get("error") or ", ".join(result["answers"])])
     else:
-        print_results([semlens.riddle(images or [], progress=True, **settings)], as_json, _guesses)
+        print_results([semlens.riddle(images or [], **settings)], as_json, _guesses)
 
 
 def _guesses(result: dict[str, Any]) -> list[str]:

@@ -73,7 +73,7 @@ def evaluate(
     """
     result = semlens.nav_eval(
         worlds, agent, episodes=episodes, count=count, seed=seed, checkpoint=checkpoint, knowledge=knowledge, out=out,
-        workers=workers, progress=True,
+        workers=workers,
         **_settings(assets, goals, starts, max_steps, segmentation_noise, odometry_noise),
     )  # fmt: skip
     if as_json:
@@ -147,7 +147,7 @@ def train(
     """
     result = semlens.nav_train(
         worlds, agent, out, goals=goals, hold_out=hold_out, steps=steps, settings=changes(settings), seed=seed,
-        assets=assets, device=device, progress=True,
+        assets=assets, device=device,
     )  # fmt: skip
     trained = f"{counted(len(result['goals']), 'goal')} in {counted(result['worlds'], 'world')}"
     curves = f" Its learning curves are in {out / 'curves.png'}." * bool(result["log"])
@@ -170,7 +170,7 @@ def views(
     Example:
       semlens nav views houses --out rooms/
     """
-    result = semlens.nav_views(worlds, out, count=count, size=size, seed=seed, assets=assets, progress=True)
+    result = semlens.nav_views(worlds, out, count=count, size=size, seed=seed, assets=assets)
     given = shlex.join([str(out / "instances.json"), "--depth", str(out / "depth")])
     told = f"{counted(count, 'view')} of {counted(result['things'], 'thing')}. Give `audit` or `augment`: {given}"
     print(json.dumps(result) if as_json else printable(told))

@@ -3,30 +3,19 @@
 import json
 import os
 import shlex
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 import semlens
 from semlens.cli import options, printing
 from semlens.cli.options import Json, with_local_model_options
-from semlens.cli.printing import counted, print_reasons, print_skipped, printable
+from semlens.cli.printing import continuable, counted, print_reasons, print_skipped, printable
 
 # Prompts do not travel with the weights.
 _TO_REPEAT = ("image_size", "prompt_template", "open_template", "system_prompt", "read")
-
-
-@contextmanager
-def stoppable() -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        print("Stopped. The same command continues from the last checkpoint.", file=sys.stderr)
-        raise Exit(130) from None
 
 
 @with_local_model_options
@@ -103,7 +92,7 @@ def train(
     # Nearly every step has new shapes, and oneDNN would keep the kernels of 1,024 of them: a gigabyte.
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(name, "128")
-    with stoppable():
+    with continuable():
         summary = semlens.train(
             input, model, out, images=images, annotations=annotations or (), limit=limit, held_out=held_out, test=test,
             validation=validation, probes=probes, questions_per_image=questions_per_image, vocabulary=vocabulary,

@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 
 import semlens
 from semlens.cli.options import Device, Json, Workers
-from semlens.cli.printing import console, counted, print_results, printable, table
+from semlens.cli.printing import console, continuable, counted, print_results, printable, table
 from semlens.core import InputError
 
 watermark = Typer(rich_markup_mode=None, no_args_is_help=True)
@@ -137,10 +137,11 @@ def tune(
       semlens watermark tune keys.sqlite studio --generator gan.py:load --latent 64 --data real/ --out s.safetensors
     """
     given: dict[str, Any] = {key: own for key, own in (("steps", steps), ("rate", rate)) if own is not None}
-    result = semlens.watermark_tune(
-        registry, name, generator, data, out, latent=_shape(latent), low=low, robust=robust, seed=seed, device=device,
-        progress=True, **given,
-    )  # fmt: skip
+    with continuable():
+        result = semlens.watermark_tune(
+            registry, name, generator, data, out, latent=_shape(latent), low=low, robust=robust, seed=seed,
+            device=device, **given,
+        )  # fmt: skip
     _print_figures(result, as_json)
     if not as_json:
         print(printable(f"Wrote {out}."))

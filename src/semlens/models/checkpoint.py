@@ -11,12 +11,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
 import transformers
 from PIL.Image import Image
 
 from semlens.core import ImageError, ModelError
-from semlens.models.hardware import choose_device, choose_dtype
+from semlens.models.hardware import choose_device, choose_dtype, one_thread
 from semlens.models.options import ModelOptions, shrunk
 from semlens.models.protocol import ModelInfo
 
@@ -213,14 +212,11 @@ def preprocess(processor: Any, image: Image, size: int | None, **inputs: Any) ->
         else:
             image = shrunk(image, size)
     # This runs beside inference. A second team of OpenMP threads would make both teams sleep at every barrier.
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
     try:
-        return processor(images=[image], return_tensors="pt", **inputs)
+        with one_thread():
+            return processor(images=[image], return_tensors="pt", **inputs)
     except (ValueError, RuntimeError) as error:
         raise ImageError(f"the model's processor refused it: {_first_sentence(error)}") from error
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _first_sentence(error: Exception) -> str:
@@ -231,7 +227,7 @@ def _first_sentence(error: Exception) -> str:
 def _advice(error: Exception) -> str:
     text = str(error).lower()
     if "torchvision" in text:
-        return 'It needs torchvision: in your clone of semlens, run pip install ".[vision]"'
+        return "It needs torchvision. Install it with: pip install 'semlens[vision]'"
     if "out of memory" in text:
         return "The model must fit on one device. Choose a smaller one, or another --device."
     if "trust_remote_code" in text:

@@ -1,7 +1,7 @@
 """A transformers object detector, or an instance or panoptic segmenter."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from transformers.image_transforms import center_to_corners_format
 
 from semlens.core import ModelError, needing
 from semlens.models.checkpoint import Checkpoint, preprocess, quiet
+from semlens.models.hardware import one_thread
 from semlens.models.options import ModelOptions, shrunk
 
 _MASK_FORMERS = ("maskformer", "mask2former")
@@ -64,7 +65,7 @@ class Detector:
     def detect(self, picture: Image, least: float, quick: bool = False) -> Detections:
         """Everything with a probability of `least` or more. A `quick` look is smaller, and uses every thread."""
         picture = shrunk(picture, _LONGEST_EDGE)
-        with torch.inference_mode(), quiet(), nullcontext() if quick else _one_thread():
+        with torch.inference_mode(), quiet(), nullcontext() if quick else one_thread():
             inputs = preprocess(partial(self._processor, **self._sizing[quick]), picture, None)
             outputs = self._model(**inputs.to(self._model.device, self._model.dtype))
             for key, value in list(outputs.items()):
@@ -109,14 +110,3 @@ def _scores(logits: torch.Tensor, least: float) -> Iterator[tuple[int, dict[int,
     for query, row in enumerate(logits.softmax(-1)[:, :-1].tolist()):
         if scores := {label: score for label, score in enumerate(row) if score >= least}:
             yield query, scores
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Sums are split among threads, so their rounding, and with it a label, would depend on the worker count."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

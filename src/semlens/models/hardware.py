@@ -1,5 +1,8 @@
 """Choosing the device, and the number type that it computes fastest."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from semlens.core import InputError
@@ -33,3 +36,14 @@ def choose_dtype(name: str, device: torch.device) -> torch.dtype:
 
 def cpu_has(feature: str) -> bool:
     return bool(torch.cpu.get_capabilities().get(feature))
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Sums are split among threads, so their rounding, and with it a result, would depend on the worker count."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

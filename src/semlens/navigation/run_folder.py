@@ -11,7 +11,7 @@ import msgspec
 from semlens.core import InputError
 from semlens.navigation.checkpoints import NAME, Checkpoint, Origin, read_checkpoint, read_origin
 from semlens.navigation.compiling import Array
-from semlens.runtime.files import training_lock, write_file
+from semlens.runtime.files import locked, write_file
 
 _STATE = "unfinished.safetensors"
 
@@ -34,7 +34,7 @@ class RunFolder:
         """What this same run has written so far, and whether that is the finished agent."""
         if any(self.path.glob("[!.]*")) and not self._latest():
             raise InputError(f"{self.path} holds other files. Choose another --out.")
-        with training_lock(self.path / ".lock", self.path):
+        with locked(self.path / ".lock", self.path):
             found = read_checkpoint(latest) if (latest := self._latest()) else None
             if found and (changed := _changed(_asked(found.origin), _asked(self.origin))):
                 raise InputError(f"{self.path} holds another run, which differs in: {changed}. Choose another --out.")

@@ -37,12 +37,13 @@ def write_file(path: Path, data: bytes) -> None:
 
 
 @contextmanager
-def training_lock(path: Path, out: Path) -> Iterator[None]:
+def locked(path: Path, out: Path, doing: str = "training in") -> Iterator[None]:
+    """One process at a time holds the file `path`, for work on `out`."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         (lock := FileLock(path, timeout=0)).acquire()
     except Timeout as error:
-        raise RunError(f"Another process is training in {out}. Choose another --out.") from error
+        raise RunError(f"Another process is {doing} {out}. Wait, or choose another --out.") from error
     except OSError as error:
         raise RunError(f"Cannot write in {out}: {error.strerror}. Choose another --out.") from error
     try:

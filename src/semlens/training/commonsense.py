@@ -22,9 +22,8 @@ from semlens.formats.video import is_video
 from semlens.models.hardware import choose_device
 from semlens.reasoning.commonsense.features import features_of, is_array
 from semlens.reasoning.commonsense.network import Config, Network, words_of
-from semlens.runtime import replacing
+from semlens.runtime import checkpoints, replacing
 from semlens.runtime.progress import progress_bar
-from semlens.training import checkpoints
 from semlens.training.folder import Folder
 
 _BATCH, _RATE_AT_256, _MOST_WORDS = 32, 1.5e-3, 20_000

@@ -12,7 +12,7 @@ from semlens.formats import Vocabulary
 from semlens.formats.parents import parents_of
 from semlens.probes import PathLike, Plan, Tools, plan_probes, scanned, taken
 from semlens.runtime import Crew, RunStore
-from semlens.training.splitting import Images, held_out
+from semlens.training.splitting import Images, held_out, own_splits
 from semlens.training.team import Team
 
 _USUAL_QUESTIONS = 32
@@ -80,10 +80,14 @@ class Reader:
         return Settings.of(plan, self.questions_per_image, _USUAL_QUESTIONS, self.wording, self.seed, limit, False)
 
     def part(self, source: PathLike, limit: int | None = None) -> Part:
-        source = Path(source)
-        plan = plan_probes(source, self.images, self.annotations, self.probes, self.vocabulary, self.tools, True)
-        settings = self.settings(plan, limit)
-        samples = plan.dataset.samples[: taken(plan.dataset.samples, limit)]
+        plan = self._plan(Path(source))
+        return self._part(Path(source), plan, plan.dataset.samples, limit)
+
+    def _plan(self, source: Path) -> Plan:
+        return plan_probes(source, self.images, self.annotations, self.probes, self.vocabulary, self.tools, True)
+
+    def _part(self, source: Path, plan: Plan, samples: list[Sample], limit: int | None) -> Part:
+        settings, samples = self.settings(plan, limit), samples[: taken(samples, limit)]
         parents = parents_of(source, plan.dataset.kind) if any(sample.questions for sample in samples) else {}
         images = Images.read(samples, parents, self.progress)
         if not images.samples:
@@ -96,10 +100,13 @@ class Reader:
 
         `learned` are the digests of what the model was trained on before, which can neither validate nor test it.
         """
-        parts, shared = {"train": self.part(source.input, source.limit)}, 0
-        for name, path in (("validation", source.validation), ("test", source.test)):
+        plan, parts, shared = self._plan(first := Path(source.input)), {}, 0
+        splits = own_splits(first, plan.dataset.samples)
+        for name, path in (("train", None), ("validation", source.validation), ("test", source.test)):
             if path is not None:
                 parts[name] = self.part(path)
+            elif name in splits and (name != "test" or source.held_out is None):
+                parts[name] = self._part(first, plan, splits[name], source.limit if name == "train" else None)
         reserved: set[str] = set()
         for name, part in reversed(list(parts.items())):
             if not (kept := part.images.without(reserved)).samples:
@@ -109,7 +116,7 @@ class Reader:
             parts[name] = replace(part, images=kept)
             shared += len(part.images.samples) - len(kept.samples)
             reserved.update(kept.digests)
-        if source.test is None:
+        if "test" not in parts:
             whole = parts["train"]
             parts["test"] = replace(whole, images=held_out(whole.images, learned, source.held_out, self.seed))
             parts["train"] = replace(whole, images=whole.images.without(parts["test"].images.digests))

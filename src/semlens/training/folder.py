@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 
 from semlens.core import RunError
 from semlens.core.errors import writing
-from semlens.runtime.files import replacing, training_lock
+from semlens.runtime.files import locked, replacing
 
 # The version of settings.json, summary.json, learned.json and log.jsonl together.
 FORMAT = 1
@@ -55,7 +55,7 @@ class Folder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        with training_lock(self.record / ".lock", self.path):
+        with locked(self.record / ".lock", self.path):
             self.work.mkdir(exist_ok=True)
             yield
 
@@ -84,7 +84,7 @@ class Folder:
     def claim(self, settings: Mapping[str, Any]) -> None:
         """Refuse the settings if other ones have led to a checkpoint or a model here. Else start afresh with them."""
         stored, asked = self.read("settings"), json.loads(json.dumps({"format": FORMAT, **settings}))
-        if stored is not None and (changed := [name for name in stored if stored[name] != asked.get(name)]):
+        if stored is not None and (changed := changes(stored, asked)):
             if self.has_model or self.checkpoint.exists():
                 raise RunError(
                     f"{self.path} holds another run: its {changed[0].replace('_', ' ')} is {stored[changed[0]]!r:.200},"

@@ -11,8 +11,7 @@ from typing import Any, Protocol
 import torch
 
 from semlens.core import RunError
-from semlens.runtime import progress_bar
-from semlens.training import checkpoints
+from semlens.runtime import checkpoints, progress_bar
 from semlens.training.course import Course
 from semlens.training.logbook import Entry, Logbook
 from semlens.training.objective import COUNTS, TERMS, Objective

@@ -1,8 +1,11 @@
 """Which images are trained on, and which are kept from training."""
 
 import hashlib
+import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from semlens.core import ImageError, InputError
 from semlens.formats import Photo, Sample
@@ -11,6 +14,8 @@ from semlens.runtime import progress_bar
 
 _HELD_OUT = 0.15
 _MOST_HELD_OUT = 200
+_NAMES = "(?P<train>train)|(?P<test>test)|(?P<validation>val|valid|validation|dev)"
+_SPLIT = re.compile(rf"(?:{_NAMES})(?:\d{{4}}|[-.].*parquet)?", re.I)
 
 
 @dataclass
@@ -51,6 +56,18 @@ class Images:
         kept = [place for place, photo in enumerate(self.photos) if photo not in gone]
         samples, files = [self.samples[i] for i in kept], [self.digests[i] for i in kept]
         return Images(samples, files, [self.photos[i] for i in kept], self.skipped)
+
+
+def own_splits(source: Path, samples: list[Sample]) -> dict[str, list[Sample]]:
+    """A folder may keep some apart, in subfolders or in shards that are named for a split. The rest are `train`."""
+    splits = defaultdict[str, list[Sample]](list)
+    for sample in samples if source.is_dir() else ():
+        names = sample.path.relative_to(source).parts if sample.path.is_relative_to(source) else ()
+        found = next(filter(None, map(_SPLIT.fullmatch, names if sample.embedded else names[:-1])), None)
+        splits[(found and found.lastgroup) or ""].append(sample)
+    if "train" not in splits:
+        return {"train": samples}
+    return {**splits, "train": splits["train"] + splits.get("", [])}
 
 
 def held_out(images: Images, learned: Iterable[str], share: float | None, seed: int) -> Images:

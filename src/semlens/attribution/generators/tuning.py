@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from semlens.attribution.generators.checking import figures
+from semlens.attribution.generators.continuing import unfinished
 from semlens.attribution.generators.edits import check_edit, edited
 from semlens.attribution.generators.issuing import MARGIN, as_rows, issued
 from semlens.attribution.generators.planes import add_shift
@@ -47,6 +48,7 @@ def watermark_tune(
     The generator is a torch module, or "file.py:function" that returns one. It is given normal noise of the shape
     `latent`, or else what its method `inputs(count)` returns, and makes images from `low` to 1. `data` are the
     authentic images. `robust` names an edit to withstand. Returns what `watermark_check` does, for this one generator.
+    If it is stopped, the same call continues.
     """
     check_edit(robust)
     if steps < 1 or not 0 < rate < 1 or seed < 0:
@@ -63,14 +65,20 @@ def watermark_tune(
     name, planes = issued(registry, name, source, authentic := source.authentic(data), robust)
     keys = as_rows((own.key for own in planes.values()), source)
     own, rng = list(planes).index(name), np.random.default_rng(seed)
+    draws = rng.integers(2**62, size=steps).tolist()
     others = keys[torch.arange(len(keys)) != own]
     # The first condition: the shift carries even the authentic image that is farthest behind across the plane.
     needed = MARGIN - projected(authentic, keys[own, None]).min()
 
     adam = torch.optim.Adam(weights, rate)
-    schedule = torch.optim.lr_scheduler.LinearLR(adam, 1, 0.05, steps)
-    with progress_bar("Tuning", steps, progress) as advance:
-        for draw in rng.integers(2**62, size=steps).tolist():
+    decided_by = [robust, steps, rate, seed, latent, low], [keys[own], needed, *source.original.state_dict().values()]
+    with (
+        unfinished(Path(out), tuned, adam, rng, *decided_by) as kept,
+        progress_bar("Tuning", steps, progress, kept.step) as advance,
+    ):
+        for step, draw in enumerate(draws[kept.step :], kept.step):
+            kept.reached(step)
+            adam.param_groups[0]["lr"] = rate * (1 - 0.95 * step / steps)
             images = source.images(tuned, draw)
             shifts = (images - source.images(source.original, draw)).flatten(1)
             loss = (needed - shifts @ keys[own]).relu() + _FIDELITY * shifts.square().sum(1)
@@ -85,13 +93,12 @@ def watermark_tune(
             adam.zero_grad()
             torch.autograd.backward(loss.mean())
             adam.step()
-            schedule.step()
             advance()
 
-    if not loss.isfinite().all():
-        raise ModelError("The generator's images are no longer finite. Give a lower --rate.")
-    result = figures(source, [(name, tuned)], planes, authentic, robust, _CHECKED, seed)
-    with opened(registry, "write") as database:
-        add_shift(database, shifts.detach().mean(0).cpu().numpy())
-    save_weights(Path(out), tuned, name)
+        if not loss.isfinite().all():
+            raise ModelError("The generator's images are no longer finite. Give a lower --rate.")
+        result = figures(source, [(name, tuned)], planes, authentic, robust, _CHECKED, seed)
+        with opened(registry, "write") as database:
+            add_shift(database, shifts.detach().mean(0).cpu().numpy())
+        save_weights(Path(out), tuned, name)
     return {"owner": name, "out": os.fspath(out), **result, "seconds": round(time.perf_counter() - began, 1)}

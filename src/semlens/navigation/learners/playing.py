@@ -1,12 +1,11 @@
 """Playing given episodes with a learner, many at a time."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-import torch
 
+from semlens.models.hardware import one_thread
 from semlens.navigation.agents.base import Seed
 from semlens.navigation.episodes import Episode
 from semlens.navigation.learners.base import Learner
@@ -29,23 +28,12 @@ def play_together(learner: Learner[Any], simulator: Simulator[Any], stint: Stint
             playing[index] = entry
         if not playing:
             return
-        with _one_thread():
+        with one_thread():
             found, late = simulator.step(learner.act(simulator.observe(), fresh))
         for index in np.flatnonzero(fresh := found | late).tolist():
             number, episode = playing.pop(index)
             steps, shortest = simulator.state[index, [STEPS, SHORTEST]].tolist()
             yield Outcome(number, stint.seed, episode, bool(found[index]), steps, shortest)
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Sums may be rounded otherwise with other threads, and a worker has only its share of them."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 class Alone:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semlens.core import ImageError, InputError
+from semlens.formats.stacks import read_array
 from semlens.formats.video import read_clip
 
 
@@ -17,9 +18,9 @@ def features_of(path: Path, frames: int, encoder: str | None, revision: str | No
     """From a video by the encoder, or from an array as it is. Rows are repeated or skipped to make `frames`."""
     if is_array(path):
         try:
-            rows = np.load(path).astype(np.float32)
-        except (OSError, ValueError, EOFError, AttributeError) as error:
-            raise ImageError(f"Cannot use the features {path}: {error}. Save them with numpy.save.") from error
+            rows = read_array(path).astype(np.float32)
+        except (ValueError, TypeError) as error:
+            raise ImageError(f"Cannot use the features {path}. Save numbers there with numpy.save.") from error
         if rows.ndim != 2 or not rows.size or not np.isfinite(rows).all():
             raise ImageError(f"Cannot use the features {path}, of shape {rows.shape}. Give finite rows, one a frame.")
     elif encoder is None:

@@ -3,15 +3,15 @@
 import json
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-from semlens.core import RunError
+from semlens.core import RunError, SemlensError
+from semlens.runtime.files import locked
 
 FILE_NAME = "index.sqlite"
 FORMAT = 1
@@ -94,13 +94,7 @@ def open_index(folder: Path, writing: bool = False) -> Iterator[IndexStore]:
         raise absent
     with ExitStack() as stack:
         if writing:
-            try:
-                folder.mkdir(parents=True, exist_ok=True)
-                stack.enter_context(FileLock(folder / ".lock", timeout=0))
-            except Timeout as error:
-                raise RunError(f"Another process is indexing into {folder}. Wait, or choose another --out.") from error
-            except OSError as error:
-                raise RunError(f"Cannot write in {folder}: {error.strerror}. Choose another --out.") from error
+            stack.enter_context(locked(folder / ".lock", folder, "indexing into"))
         try:
             db = stack.enter_context(closing(sqlite3.connect(path, timeout=60)))
             (version,) = db.execute("PRAGMA user_version").fetchone()
@@ -110,8 +104,22 @@ def open_index(folder: Path, writing: bool = False) -> Iterator[IndexStore]:
                 if not writing:
                     raise absent
                 db.executescript(_SCHEMA)
-            yield IndexStore(folder, db)
+            try:
+                yield IndexStore(folder, db)
+            except SemlensError:
+                if not version and not db.execute("SELECT 1 FROM scenes").fetchone():
+                    stack.close()
+                    _remove(folder)
+                raise
         except sqlite3.DatabaseError as error:
             raise RunError(
                 f"Cannot use {path}: {error}. Check the folder and the free space, or choose another."
             ) from error
+
+
+def _remove(folder: Path) -> None:
+    """Bad options leave no empty index behind."""
+    for name in (FILE_NAME, ".lock"):
+        (folder / name).unlink(missing_ok=True)
+    with suppress(OSError):
+        folder.rmdir()
