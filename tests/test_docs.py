@@ -51,6 +51,12 @@ def test_examples_fit_the_signatures(page):
                 assert all(hasattr(found, own.name) for own in names)
 
 
+def test_every_guide_with_examples_is_run():
+    tests = "".join(path.read_text("utf-8") for path in (ROOT / "tests/guides").glob("*.py"))
+    guides = [page.name for page in PAGES if page.name not in ("README.md", "results.md") and any(examples(page))]
+    assert [name for name in guides if f'"{name}"' not in tests] == []
+
+
 def test_the_api_reference_is_current():
     made = subprocess.run([sys.executable, ROOT / "scripts/api_reference.py"], capture_output=True, check=True)
     assert made.stdout == (ROOT / "docs/api.md").read_bytes(), "Run scripts/api_reference.py, as its docstring says."

@@ -75,7 +75,7 @@ def middles(span: Span, cells: int) -> Array:
 
 def waves_over(span: Span, cells: int, count: int = WAVES) -> Array:
     """A row for each wave. Those too fine for so few cells are zero."""
-    waves = _COSINES[:, :count][middles(span, cells).astype(np.intp).clip(0, STEPS - 1)].T
+    waves: Array = _COSINES[:, :count][middles(span, cells).astype(np.intp).clip(0, STEPS - 1)].T
     waves[np.arange(count) * abs(span.end - span.start) >= cells * STEPS] = 0
     return waves
 

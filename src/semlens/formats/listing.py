@@ -57,6 +57,7 @@ class Listing:
         self.questions: defaultdict[str, list[Question]] = defaultdict(list)
         self.captions: defaultdict[str, list[str]] = defaultdict(list)
         self.embedded: dict[str, Embedded] = {}
+        self.shards: dict[str, Path] = {}
         self.left_out = Counter[str]()
 
     def add(self, image: str, question: Question) -> None:
@@ -86,5 +87,6 @@ class Listing:
             if len(self.prefixes) > 1:
                 name = next((p for p in (found, *self.prefixes) if holds(folder, p + name)), found) + name
             embedded = self.embedded.get(name)
-            samples.append(Sample(name, self.path if embedded else folder / name, None, questions, embedded, captions))
+            path = self.shards.get(name, self.path) if embedded else folder / name
+            samples.append(Sample(name, path, None, questions, embedded, captions))
         return Dataset(kind, folder, samples, dict(self.left_out))

@@ -38,7 +38,7 @@ def parquet_records(path: Path, of_images: bool = True) -> Iterator[Record]:
                     number += 1
                     for column in labels.keys() & cells.keys():
                         cells[column] = _named(cells[column], labels[column])
-                    yield Record(f"{path}, row {number}", cells)
+                    yield Record(f"{path}, row {number}", cells, shard=path)
     except InputError:
         raise
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:

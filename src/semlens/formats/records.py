@@ -27,6 +27,7 @@ class Record(NamedTuple):
     cells: dict[str, object]
     typed: bool = True
     base: str = ""
+    shard: Path | None = None
 
     @property
     def plain(self) -> dict[str, Any]:
@@ -82,6 +83,9 @@ def read_records(
                 name, data = found[0]
                 label = f"index-{index}" if index else f"row-{number}"
                 image = embedded.name(data, name, label) if data else as_file_name(name, record.base)
+                # An image that a test shard has too must not pass for one to train on.
+                if record.shard and listing.shards.get(image, Path("train")).name.startswith("train"):
+                    listing.shards[image] = record.shard
             shared.note(record.place, index, image, inside=any(data for _, data in found))
             if image and kind == "captions":
                 described.append((image, _captions(record, columns)))

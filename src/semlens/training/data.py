@@ -8,7 +8,7 @@ from pathlib import Path
 
 from semlens.auditing.settings import Settings
 from semlens.core import InputError
-from semlens.formats import Vocabulary
+from semlens.formats import Sample, Vocabulary
 from semlens.formats.parents import parents_of
 from semlens.probes import PathLike, Plan, Tools, plan_probes, scanned, taken
 from semlens.runtime import Crew, RunStore

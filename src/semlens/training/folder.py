@@ -11,6 +11,7 @@ import msgspec
 import torch
 from safetensors import SafetensorError
 
+from semlens.auditing.settings import changes
 from semlens.core import RunError
 from semlens.core.errors import writing
 from semlens.runtime.files import locked, replacing
