@@ -15,7 +15,7 @@ class Job(NamedTuple):
 
 
 SMOL = "HuggingFaceTB/SmolVLM-256M-Instruct"
-_PHOTOS, _LINES, _HOUSES, _SEEN = ("photos", 10, 2000), ("lines", 10, 20_000), ("houses", 2, 200), ("photos", 4, 60)
+_PHOTOS, _LINES, _HOUSES, _SEEN = ("photos", 10, 2000), ("lines", 10, 20_000), ("houses", 2, 200), ("photos", 4, 40)
 _CAPTIONS = ("captions", 10, 20_000)
 _YES, _REAL = "--model yes.py:answer", f"--model {SMOL} --image-size 512"
 _GENERATOR = "--generator generator.py:load --latent 16 --data authentic.npy"
@@ -140,8 +140,8 @@ PRETRAINED = {
     ),
     "train": Job(
         "photos",
-        10,
-        60,
+        4,
+        40,
         f"train instances.json {_REAL} --steps {{n}} --out sh/tuned",
         "train('instances.json', SMOL, 'py/tuned', image_size=512, steps=n)",
     ),
@@ -155,7 +155,7 @@ PRETRAINED = {
     "describe": Job(*_SEEN, "describe images", "[*map(Describer(), Path('images').iterdir())]"),
     "index": Job(*_SEEN, "index images --out sh/index", "index('images', 'py/index')"),
     "find --batch": Job(*_SEEN, "find sh/index --batch queries.jsonl", "list(find_batch('py/index', 'queries.jsonl'))"),
-    "riddle --batch": Job("riddles", 4, 60, "riddle --batch riddles.jsonl", "list(riddle_batch('riddles.jsonl'))"),
+    "riddle --batch": Job("riddles", 4, 40, "riddle --batch riddles.jsonl", "list(riddle_batch('riddles.jsonl'))"),
     "describe --commonsense": Job(
         "clips", 1, 10, "describe videos --commonsense", "[*map(Storyteller(), Path('videos').iterdir())]"
     ),
