@@ -49,6 +49,9 @@ def work_store(folder: Path) -> Iterator[RunStore]:
 
 def continued(job: Job, crew: Crew, store: RunStore) -> Generator[Augmented]:
     """The result of each image, in order: from the store, or else made and put there."""
+    if list(job.probes) == ["logic"]:  # These are made about as fast as they could be read back.
+        yield from crew.map(partial(Augmenter, job), job.todo, _BATCH)
+        return
     shared = _fingerprint(job)
     keys = {index: f"{shared} {index} {_state(job.samples[index])}" for index in job.todo}
     missing = dict.fromkeys(index for index, key in keys.items() if store.get(key) is None)
