@@ -1,4 +1,6 @@
 import errno
+import hashlib
+import json
 import random
 import shutil
 from dataclasses import replace
@@ -114,3 +116,13 @@ def test_no_report_is_put_in_a_model_or_an_export(coco, tmp_path, name):
     (tmp_path / name).touch()
     with pytest.raises(semlens.RunError, match=name):
         semlens.audit(coco, word_spotter, tmp_path)
+
+
+def test_images_that_the_model_was_trained_on_are_counted(photos, tmp_path, monkeypatch, command):
+    (record := tmp_path / "tuned/training").mkdir(parents=True)
+    digests = [hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(photos.iterdir())[:2]]
+    (record / "learned.json").write_text(json.dumps({"format": 1, "digests": digests}))
+    monkeypatch.setattr("semlens.auditing.running.load_answerer", lambda *_: semlens.load_model(word_spotter))
+    assert semlens.audit(photos, tmp_path / "tuned", run := tmp_path / "run", limit=3)["trained_on"] == 2
+    assert "trained on 2 of these" in (run / "report.html").read_text("utf-8")
+    assert "trained on 2 of these" in command("compare", run, run)[1]

@@ -89,7 +89,7 @@ def test_only_work_that_still_holds_is_used(tmp_path, made, stop, change, again)
     semlens.watermark_keygen(keys, ["one", "other"])
     stop(KeyboardInterrupt())
     with pytest.raises(KeyboardInterrupt):
-        semlens.augment(source, tmp_path / "out", probes="logic,mirror", mark=semlens.Marker(keys, "one"))
+        semlens.augment(source, tmp_path / "out", probes="logic,rewrites", mark=semlens.Marker(keys, "one"))
     if change == "image":
         toy_world.picture(["dog"]).save(tmp_path / "images/003.png")
     if change == "label":
@@ -97,7 +97,7 @@ def test_only_work_that_still_holds_is_used(tmp_path, made, stop, change, again)
         source.write_text(json.dumps(data | {"annotations": data["annotations"][:-1]}))
     made.clear()
     mark = semlens.Marker(keys, "other" if change == "owner" else "one")
-    semlens.augment(source, tmp_path / "out", probes="logic,mirror", seed=int(change == "seed"), mark=mark)
+    semlens.augment(source, tmp_path / "out", probes="logic,rewrites", seed=int(change == "seed"), mark=mark)
     assert made == list(again)
 
 

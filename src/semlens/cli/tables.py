@@ -99,7 +99,7 @@ def _lines(result: dict[str, Any]) -> list[tuple[str, dict[str, Any], str]]:
 
 
 def _print_trained_on(run: dict[str, Any]) -> None:
-    if count := run["trained_on"]:
+    if count := run.get("trained_on"):  # Older summaries lack it.
         printing.console().print(f"It was trained on {count:,} of these images, so it may do worse on others.")
 
 
