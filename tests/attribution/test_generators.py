@@ -6,6 +6,7 @@ import pytest
 import safetensors.torch
 import torch
 from PIL import Image
+from toy_generator import generator_code
 
 import semlens
 from semlens.attribution.generators.edits import EDITS, edited
@@ -15,26 +16,16 @@ from semlens.attribution.registry import opened
 from semlens.core import InputError
 from semlens.formats.stacks import read_stack
 
-CODE = """
-import torch
-from torch import nn
-
-def build():
-    torch.manual_seed(0)
-    model = nn.Sequential(nn.Linear(4, 400), nn.Tanh(), nn.Unflatten(1, (1, 20, 20)))
-    model[0].weight.data *= 0.3
-    model[0].bias.data -= 0.8
-    return model
-"""
+CODE = generator_code(4)
 
 
 @pytest.fixture
 def setting(tmp_path, seeded_keygen):
     (tmp_path / "made.py").write_text(CODE)
     exec(CODE, names := {})
-    np.save(tmp_path / "data.npy", as_bytes(names["build"]()(torch.randn(2000, 4))).numpy())
+    np.save(tmp_path / "data.npy", as_bytes(names["load"]()(torch.randn(2000, 4))).numpy())
     seeded_keygen(tmp_path / "keys", list("abc"))
-    return names["build"](), tmp_path / "keys", tmp_path / "data.npy"
+    return names["load"](), tmp_path / "keys", tmp_path / "data.npy"
 
 
 def planes(registry):
@@ -44,7 +35,7 @@ def planes(registry):
 
 def test_tuned_generators_are_told_apart(tmp_path, setting, command):
     (generator, registry, data), seen = setting, []
-    options = ["--generator", f"{tmp_path}/made.py:build", "--data", data, "--latent", "4"]
+    options = ["--generator", f"{tmp_path}/made.py:load", "--data", data, "--latent", "4"]
     for name in "abc":
         out = tmp_path / f"{name}.safetensors"
         assert command("watermark", "tune", registry, name, *options, "--rate", "0.01", "--out", out)[0] == 0

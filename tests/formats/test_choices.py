@@ -1,5 +1,6 @@
 import pytest
 
+import semlens
 from semlens.core import InputError
 from semlens.formats.choices import as_slots
 
@@ -14,4 +15,4 @@ def test_a_comma_parts_options_unless_it_marks_thousands(text, options):
 
 def test_commas_that_may_be_either_are_refused():
     with pytest.raises(InputError, match="mark thousands"):
-        as_slots("1,2,100,200")
+        semlens.ask("a.png", "How many?", lambda image, question: 0.9, choices="1,2,100,200")

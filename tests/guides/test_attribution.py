@@ -4,20 +4,11 @@ from pathlib import Path
 import torch
 from PIL import Image
 from skimage import data
+from toy_generator import generator_code
 
 from semlens.attribution.generators.source import as_bytes
 
-GENERATOR = """
-import torch
-from torch import nn
-
-def load():
-    torch.manual_seed(0)
-    model = nn.Sequential(nn.Linear(64, 400), nn.Tanh(), nn.Unflatten(1, (1, 20, 20)))
-    model[0].weight.data *= 0.3
-    model[0].bias.data -= 0.8
-    return model
-"""
+GENERATOR = generator_code(64)
 
 
 def test_watermarks(guide, capsys):

@@ -90,9 +90,10 @@ def scores(found: Array, down: Span, along: Span, keys: Array) -> Array:
     sizes, negative = np.zeros(64 * WORDS, np.uint8), np.zeros(64 * WORDS, bool)
     sizes[: len(waves)] = np.minimum(np.abs(waves) * (2 / (waves.std() + 1e-9)) + 0.5, 7)
     negative[: len(waves)] = waves < 0
+    seen = np.packbits(negative).view(np.uint64)
 
     def disagreement(rows: Array, among: Array) -> Array:
-        against = rows ^ np.packbits(negative).view(np.uint64)
+        against = rows ^ seen
         against &= np.packbits(among).view(np.uint64)
         return np.asarray(np.bitwise_count(against).sum(1, np.int16), np.int32)
 

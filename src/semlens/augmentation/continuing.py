@@ -19,6 +19,7 @@ from semlens.core import ImageError, SemlensError
 from semlens.formats import Photo, Sample
 from semlens.formats.folder import files_below
 from semlens.runtime import Crew, RunStore
+from semlens.runtime.files import stamp
 from semlens.runtime.shifts import packed
 
 # An image takes a few milliseconds, so several go to a worker at once.
@@ -79,7 +80,7 @@ def _restored(sample: Sample, stored: bytes) -> Augmented:
 def _fingerprint(job: Job) -> str:
     """Of all that an image's result depends on, but for the image. Any other's labels may, as a partner's."""
     tools = [Path(name) for name in (job.tools.depth, job.tools.inpainter) if name]
-    files = [_file_state(file) for path in tools for file in (files_below(path) if path.is_dir() else [path])]
+    files = [stamp(file) for path in tools for file in (files_below(path) if path.is_dir() else [path])]
     settings = job.probes, job.questions_per_image, job.wording, job.seed, job.vocabulary, job.splits
     digest = hashlib.sha256(ascii((version("semlens"), settings, job.tools, files)).encode())
     digest.update(packed(job.mark))
@@ -89,12 +90,4 @@ def _fingerprint(job: Job) -> str:
 
 
 def _state(sample: Sample) -> str:
-    return Photo(sample.read()).digest if sample.embedded else _file_state(sample.path)
-
-
-def _file_state(path: Path) -> str:
-    try:
-        found = path.stat()
-    except OSError, ValueError:
-        return ""
-    return f"{found.st_size} {found.st_mtime_ns}"
+    return Photo(sample.read()).digest if sample.embedded else str(stamp(sample.path))

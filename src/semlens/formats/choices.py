@@ -45,7 +45,7 @@ def as_slots(cell: object) -> tuple[str, ...]:
 def _at_commas(text: str) -> list[str]:
     """A comma may also mark thousands, as in "1,000, 2,000"."""
     if re.search(rf"\d,(?!{_THOUSAND})\d", text) and re.search(rf"\d,{_THOUSAND}", text):
-        raise InputError(f"the commas in {text[:40]!r} may part options or mark thousands. Put | between the options")
+        raise ValueError(f"the commas in {text[:40]!r} may part options or mark thousands. Put | between the options")
     return re.split(rf"(?<!\d),|,(?!{_THOUSAND})", text)
 
 

@@ -13,6 +13,7 @@ from PIL.Image import Image
 from semlens.core import Atom, ImageError, InputError, yes_or_no
 from semlens.core.frechet import bounds_in
 from semlens.formats.batches import checked_question, read_batch
+from semlens.formats.cells import reading
 from semlens.formats.choices import as_slots
 from semlens.formats.dataset import Question
 from semlens.formats.images import Picture, as_picture
@@ -55,7 +56,8 @@ def ask(
         semlens.ask("photo.jpg", "Is the dog brown and not asleep?", model)["answer"]
     """
     texts = [checked_question(text) for text in ([question] if isinstance(question, str) else question)]
-    slots, passage = as_slots(choices if isinstance(choices, str) else list(choices)), passage.strip()
+    with reading("--choices"):
+        slots, passage = as_slots(choices if isinstance(choices, str) else list(choices)), passage.strip()
     options, lead = tuple(filter(None, slots)), f"{passage}\n" * bool(passage)
     questions = [checked(Question(lead + text, options=options, passage=passage), "QUESTION") for text in texts]
     _check_choices(options, "--choices")

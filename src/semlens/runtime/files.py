@@ -64,3 +64,11 @@ def check_own(path: Path, mark: str, command: str = "") -> None:
         if not path.exists() or (path.is_file() and path.stat().st_size < 2**28 and mark.encode() in path.read_bytes()):
             return
     raise InputError(f"{path} exists, and {command or mark.split()[-1]} did not write it. Choose another name.")
+
+
+def stamp(path: Path) -> tuple[int, int]:
+    """A file's size and time of change, by which an edit is noticed without reading it."""
+    try:
+        return (status := path.stat()).st_size, status.st_mtime_ns
+    except OSError, ValueError:
+        return -1, -1

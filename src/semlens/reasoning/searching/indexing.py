@@ -25,6 +25,7 @@ from semlens.reasoning.describing.running import Describer
 from semlens.reasoning.searching.catalogue import SEVERAL
 from semlens.reasoning.searching.store import Entry, IndexStore, open_index
 from semlens.runtime import Crew, progress_bar
+from semlens.runtime.files import stamp
 
 # No model looks at more, and a large JPEG decodes several times faster to this size.
 _DECODED_EDGE = 1024
@@ -98,7 +99,7 @@ def index(
     load = partial(Describer, model, detector=detector, encoder=encoder, knowledge=knowledge, **model_options)
     start = partial(_Reader, load, detector or DEFAULT_DETECTOR)
     with open_index(Path(out), writing=True) as store:
-        stored, stamps = store.stamps(), {name: _stamp(path) for name, path in files.items()}
+        stored, stamps = store.stamps(), {name: stamp(path) for name, path in files.items()}
         _check_folder(store, root, stored, stamps)
         # Options that are spelled as before need no check, and so no model, if nothing is new.
         spelled = [
@@ -182,13 +183,6 @@ def entry_of(picture: Image, describer: Describer) -> Entry:
         if confidence >= _LEAST:
             terms[term] = max(terms[term], round(confidence, 2))
     return Entry(percepts.vector, terms, {"caption": describer.words(description, "lens"), **description.to_json()})
-
-
-def _stamp(path: Path) -> tuple[int, int]:
-    try:
-        return (status := path.stat()).st_size, status.st_mtime_ns
-    except OSError:
-        return -1, -1
 
 
 def _check_folder(store: IndexStore, root: Path, stored: _Stamps, stamps: _Stamps) -> None:
